@@ -1,0 +1,1 @@
+"""OTLP in, redacted spans, one `Trace` for each question out."""

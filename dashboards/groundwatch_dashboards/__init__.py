@@ -1,0 +1,1 @@
+"""Each metric declared once, and the boards and rules generated from that."""

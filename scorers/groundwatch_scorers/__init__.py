@@ -1,0 +1,1 @@
+"""`Trace` in, `Score` out."""

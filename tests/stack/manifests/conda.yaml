@@ -1,0 +1,6 @@
+channels: [conda-forge, nodefaults]
+dependencies:
+  - kubernetes-helm=4.2.0
+  - kubernetes-server=1.34.3
+  - etcd=3.4.16
+  - docker-compose=5.5.1

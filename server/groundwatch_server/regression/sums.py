@@ -1,0 +1,75 @@
+"""Answers as the test sees them: a few sums for each signal, which add and subtract."""
+
+import base64
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import PlainSerializer, PlainValidator
+
+from groundwatch.checks import CONTEXT_LACKS_ANSWER, Check
+
+SIGNALS: tuple[str, ...] = (*(check.value for check in Check), CONTEXT_LACKS_ANSWER)
+HOUR = 3600.0
+DAY = 24 * HOUR
+
+# The last axis of an array of sums; the one before it is the signal. COS and SIN are of the time of day.
+ANSWERS, FLAGGED, PROBABILITY, SQUARES, CHECKED, COS, SIN = FIELDS = range(7)
+SHAPE = (len(SIGNALS), len(FIELDS))
+
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+
+def _encode(sums: Floats) -> str:
+    return base64.b64encode(sums.astype("<f8").tobytes()).decode()
+
+
+def _decode(text: str) -> Floats:
+    return np.frombuffer(base64.b64decode(text), "<f8").reshape(-1, *SHAPE).copy()
+
+
+Sums = Annotated[Floats, PlainSerializer(_encode), PlainValidator(lambda text: _decode(text)[0])]
+StackedSums = Annotated[Floats, PlainSerializer(_encode), PlainValidator(_decode)]
+
+
+def nothing() -> Floats:
+    return np.zeros(SHAPE)
+
+
+def answers_in(sums: Floats) -> int:
+    return round(sums[:, ANSWERS].max())
+
+
+@dataclass(frozen=True)
+class Observations:
+    """Answers of one service and environment, scored by one judge. Arrays are answers by `SIGNALS`."""
+
+    judge: str
+    variants: Sequence[str]
+    times: Sequence[float]
+    """Each trace's own, in seconds since the epoch."""
+    questions: Sequence[str]
+    """A hash; empty where the question is unknown."""
+    checked: Floats
+    """NaN where the check was not applied."""
+    failed: Floats
+    probability: Floats
+
+    def sums(self) -> Floats:
+        """One array of sums for each answer."""
+        applied = ~np.isnan(self.checked)
+        probability = np.where(applied, self.probability, 0.0)
+        angle = np.asarray(self.times)[:, None] * (2 * np.pi / DAY)
+        fields = (
+            applied,
+            applied & (self.failed > 0),
+            probability,
+            probability**2,
+            np.where(applied, self.checked, 0.0),
+            applied * np.cos(angle),
+            applied * np.sin(angle),
+        )
+        return np.stack(fields, axis=-1)

@@ -1,0 +1,39 @@
+"""The HTTP application of any role: probes and access control. Roles add their routes."""
+
+from importlib.metadata import version
+
+from fastapi import FastAPI, Request
+from fastapi.responses import JSONResponse
+
+from groundwatch_server.errors import Unavailable
+from groundwatch_server.runtime import Runtime
+from groundwatch_server.web.access import AccessControl
+
+
+def create_app(runtime: Runtime, needs_store: bool = True) -> FastAPI:
+    # FastAPI's own documentation pages load their scripts from a CDN.
+    app = FastAPI(title="Groundwatch", version=version("groundwatch"), docs_url=None, redoc_url=None)
+    app.state.runtime = runtime
+    app.add_middleware(AccessControl, settings=runtime.settings)
+
+    @app.exception_handler(Unavailable)
+    async def unavailable(_request: Request, outage: Unavailable) -> JSONResponse:
+        return JSONResponse({"detail": str(outage)}, 503, {"Retry-After": "1"})
+
+    @app.get("/healthz", tags=["probes"])
+    async def alive() -> dict[str, str]:
+        """A worker that dies takes the process with it, so an answer means that all of them run."""
+        return {"status": "alive"}
+
+    @app.get("/readyz", tags=["probes"])
+    def ready() -> JSONResponse:
+        waiting = dict(runtime.not_ready)
+        checks = {"bus": runtime.bus.check} | ({"database": runtime.store.check} if needs_store else {})
+        for name, check in checks.items():
+            try:
+                check()
+            except Unavailable:
+                waiting[name] = "unavailable"  # no address: this path needs no token
+        return JSONResponse({"status": "not ready", **waiting}, 503) if waiting else JSONResponse({"status": "ready"})
+
+    return app

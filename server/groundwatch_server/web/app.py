@@ -4,15 +4,20 @@ from importlib.metadata import version
 
 from fastapi import FastAPI, Request
 from fastapi.responses import JSONResponse
+from fastapi.telemetry import TelemetryConfig
 
 from groundwatch_server.errors import Unavailable
 from groundwatch_server.runtime import Runtime
 from groundwatch_server.web.access import AccessControl
 
+NO_TELEMETRY: TelemetryConfig = {"tracing": False, "metrics": False, "logs": False, "auto_configure": False}
+
 
 def create_app(runtime: Runtime, needs_store: bool = True) -> FastAPI:
     # FastAPI's own documentation pages load their scripts from a CDN.
-    app = FastAPI(title="Groundwatch", version=version("groundwatch"), docs_url=None, redoc_url=None)
+    app = FastAPI(
+        title="Groundwatch", version=version("groundwatch"), docs_url=None, redoc_url=None, telemetry=NO_TELEMETRY
+    )
     app.state.runtime = runtime
     app.add_middleware(AccessControl, settings=runtime.settings)
 

@@ -1,0 +1,132 @@
+"""Turns whatever a chatbot holds into plain JSON values, by shape, so that its libraries are never imported."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import fields
+from datetime import date
+from enum import Enum
+from typing import Any
+
+from groundwatch._values import Citation, Passage
+
+MAX_DEPTH = 6
+MAX_METADATA_ITEMS = 64
+"""A longer list in a passage's metadata is an embedding."""
+
+_TEXT_KEYS = ("text", "page_content", "content")
+_RANKING_KEYS = frozenset(field.name for field in fields(Passage)) - {"id", "text", "label", "metadata"}
+_CITATION_KEYS = tuple(field.name for field in fields(Citation))
+_ROLES = {"human": "user", "ai": "assistant"}
+
+
+def plain(value: Any, depth: int = 0) -> Any:
+    if value is None or type(value) in (str, bool):
+        return value
+    if isinstance(value, Enum):
+        return plain(value.value, depth)
+    if isinstance(value, int):
+        return value if abs(value) < 2**63 else str(value)
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, date):
+        return value.isoformat()
+    if depth >= MAX_DEPTH:
+        return None
+    if isinstance(value, Mapping):
+        return {str(key): plain(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item, depth + 1) for item in value]
+    if isinstance(value, set | frozenset):
+        return sorted((plain(item, depth + 1) for item in value), key=str)
+    if hasattr(value, "tolist"):
+        return plain(value.tolist(), depth + 1)
+    # The default text holds an address, which would make each restart look like a change of config.
+    text = str(value)
+    return type(value).__name__ if " at 0x" in text else text
+
+
+def several(values: Any) -> Iterable[Any]:
+    """One string, dict or document where a list was meant is a list of one."""
+    if values is None:
+        return ()
+    lone = isinstance(values, str | Mapping) or hasattr(values, "model_dump") or not isinstance(values, Iterable)
+    return (values,) if lone else values
+
+
+def text_of(value: Any) -> str:
+    """A string, or a model's message or response."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, list):
+        return "".join(text_of(part) for part in value if isinstance(part, str) or _get(part, "text"))
+    inner = _first(value, "content", "text", "response")
+    return str(value) if inner is None or callable(inner) else text_of(inner)
+
+
+def passage(item: Any) -> Any:
+    if isinstance(item, str):
+        return item
+    if isinstance(item, tuple) and len(item) == 2:  # LangChain's (document, score)
+        item = item[0]
+    item = getattr(item, "node", item)  # LlamaIndex's NodeWithScore
+    text = _first(item, *_TEXT_KEYS)
+    if text is None and hasattr(item, "get_content"):
+        text = item.get_content()
+    if not isinstance(text, str):
+        # The collector answers with the keys that it found; an unknown shape's values are not ours to send.
+        return dict.fromkeys(map(str, item if isinstance(item, Mapping) else getattr(item, "__dict__", ())))
+
+    found = dict(_first(item, "metadata", "meta") or ())
+    if isinstance(item, Mapping):
+        found.update((key, value) for key, value in item.items() if key not in (*_TEXT_KEYS, "metadata", "meta"))
+    else:
+        found.update((key, value) for key in _RANKING_KEYS if (value := getattr(item, key, None)) not in (None, ()))
+    # Vector stores give documents random ids, while answers cite the one in the metadata.
+    ids = (found.pop("id", None), _first(item, "id", "node_id"), found.get("chunk_id"))
+    result = {"id": next((str(value) for value in ids if value is not None), None), "text": text}
+    if (label := _get(item, "label")) is not None:
+        result["label"] = str(label)
+    metadata = {}
+    for key, value in found.items():
+        if key in _RANKING_KEYS and _fits(key, value := plain(value)):
+            result[key] = value
+        elif isinstance(value, str) or not hasattr(value, "__len__") or _is_short(value):
+            metadata[str(key)] = plain(value)
+    return result | {"metadata": metadata} if metadata else result
+
+
+def citation(item: Any) -> dict[str, str]:
+    if isinstance(item, str | int):
+        return {"source_id": str(item)}
+    given = {key: _get(item, key) for key in _CITATION_KEYS}
+    if given["source_id"] is None and given["chunk_id"] is None:
+        given["source_id"] = _first(item, "id", "node_id", "source")
+    return {key: str(value) for key, value in given.items() if value is not None}
+
+
+def message(item: Any) -> dict[str, str]:
+    role, content = item if isinstance(item, tuple) else (_first(item, "role", "type"), _get(item, "content"))
+    role = str(plain(role) or "user")
+    return {"role": _ROLES.get(role, role), "content": item if isinstance(item, str) else text_of(content or "")}
+
+
+def _fits(key: str, value: Any) -> bool:
+    """A document's own `authority_level: "high"` stays metadata, and doesn't cost the trace."""
+    if key == "authority_level":
+        return type(value) in (int, float) or (isinstance(value, str) and value.isdecimal())
+    return type(value) in (str, int, float) or (key == "supersedes" and isinstance(value, list))
+
+
+def _is_short(value: Any) -> bool:
+    return bool(getattr(value, "size", None) == 1 or len(value) <= MAX_METADATA_ITEMS)
+
+
+def _get(item: Any, name: str) -> Any:
+    return item.get(name) if isinstance(item, Mapping) else getattr(item, name, None)
+
+
+def _first(item: Any, *names: str) -> Any:
+    for name in names:
+        if (value := _get(item, name)) is not None:
+            return value
+    return None

@@ -1,0 +1,65 @@
+"""A prepared model's folder, and running one pair of texts through it."""
+
+import json
+import os
+import weakref
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+from tokenizers import Tokenizer, Truncation
+
+Floats = NDArray[np.float32]
+
+MAX_TOKENS = 512
+GRAPH, WORDS, TOKENIZER, CONFIG = "graph.onnx", "words.f16", "tokenizer.json", "config.json"
+
+
+class _WordTable:
+    """Read row by row: mapped into memory, a table this size soon counts in full against the process."""
+
+    def __init__(self, path: Path, width: int) -> None:
+        self._width = width
+        self._file = os.open(path, os.O_RDONLY)
+        weakref.finalize(self, os.close, self._file)
+
+    def rows(self, ids: list[int]) -> Floats:
+        size = 2 * self._width
+        data = b"".join(os.pread(self._file, size, row * size) for row in ids)
+        return np.frombuffer(data, np.float16).reshape(len(ids), self._width).astype(np.float32)
+
+
+class Encoder:
+    """Pairs run one at a time: 8-bit scales are chosen per run, so a batch would let one pair change another."""
+
+    def __init__(self, folder: Path, threads: int = 1) -> None:
+        self.config: dict[str, Any] = json.loads((folder / CONFIG).read_bytes())
+        self._tokenizer = Tokenizer.from_file(folder / TOKENIZER).compile()
+        self._words = _WordTable(folder / WORDS, self.config["hidden_size"])
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.enable_mem_pattern = False
+        options.log_severity_level = 3
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # Without VNNI instructions, 8-bit products overflow unless the weights are made unsigned.
+        options.add_session_config_entry("session.x64quantprecision", "1")
+        self._session = onnxruntime.InferenceSession(folder / GRAPH, options, providers=["CPUExecutionProvider"])
+
+    def run(self, first: str, second: str, max_tokens: int = MAX_TOKENS) -> tuple[list[Floats], int]:
+        """The graph's outputs, and the position at which the second text starts."""
+        encoding = self._tokenizer.encode(
+            (first, second),
+            encode_special_tokens=True,
+            padding=None,
+            truncation=Truncation(min(max_tokens, MAX_TOKENS)),
+        )
+        segments = encoding.type_ids
+        inputs = {"words": self._words.rows(encoding.ids), "segments": np.array(segments, np.int64)}
+        return self._session.run(None, inputs), len(segments) - sum(segments)
+
+    def pieces(self, word: str) -> Floats:
+        """The static vector of each of a word's tokens."""
+        ids = self._tokenizer.encode(word, add_special_tokens=False, padding=None, truncation=None).ids
+        return self._words.rows(ids)

@@ -1,0 +1,53 @@
+"""The folder of prepared models. A model appears in it whole or not at all, and once there needs no network."""
+
+import os
+import shutil
+from pathlib import Path
+
+from filelock import FileLock
+
+from groundwatch_scorers.models._source import ModelUnavailable, Source
+
+_FORMAT = 1
+"""Raised whenever the same checkpoint would give a different graph."""
+
+
+def default_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "groundwatch" / "models"
+
+
+def prepared(source: Source, folder: Path) -> Path:
+    target = folder / f"{source.name}-v{_FORMAT}"
+    if target.is_dir():
+        return target
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / ".lock"):
+            if not target.is_dir():
+                _build(source, target)
+    except OSError as error:
+        raise ModelUnavailable(
+            f"{folder} has no {target.name}, and it can't be written there: {error.strerror}. "
+            "Fill the folder with `groundwatch models fetch DIR`, or set GROUNDWATCH_MODELS_DIR to a writable one."
+        ) from error
+    return target
+
+
+def _build(source: Source, target: Path) -> None:
+    from safetensors import SafetensorError
+
+    from groundwatch_scorers.models._prepare import prepare
+
+    checkpoint = source.files()
+    partial = target.with_name(".partial")
+    shutil.rmtree(partial, ignore_errors=True)
+    partial.mkdir()
+    try:
+        prepare(checkpoint, partial)
+        partial.rename(target)
+    except (SafetensorError, ValueError, KeyError, TypeError) as error:
+        raise ModelUnavailable(
+            f"{checkpoint} doesn't hold a sequence classifier with 16- or 32-bit float weights: {error}"
+        ) from error
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)

@@ -9,6 +9,8 @@ from groundwatch_server.runtime import Runtime
 from groundwatch_server.settings import load_settings
 from groundwatch_server.store import open_store
 
+pytest_plugins = ["tests.stack.fixtures"]
+
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 hypothesis_settings.load_profile("seeded")
 

@@ -5,6 +5,13 @@ from pathlib import Path
 from groundwatch_server.errors import UserError
 from groundwatch_server.settings import Settings
 
+DATABASE_FILE = "groundwatch.db"
+
+
+def has_data(settings: Settings) -> bool:
+    """False where opening the store would make an empty one."""
+    return bool(settings.database_url or settings.kafka_brokers) or (settings.data_dir / DATABASE_FILE).exists()
+
 
 def data_file(settings: Settings, name: str) -> Path:
     """Creates the folder and an empty file if need be, both for this user alone: they hold people's questions."""

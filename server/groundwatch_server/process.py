@@ -36,8 +36,7 @@ def run_roles(settings: Settings, roles: Collection[Role]) -> bool:
             stack.enter_context(_sole_use_of_data_dir(settings))
         listener = stack.enter_context(_listen(settings))
         runtime = stack.enter_context(open_runtime(settings))
-        # The collector goes on acknowledging through a database outage.
-        app = create_app(runtime, needs_store=set(roles) != {Role.COLLECTOR})
+        app = create_app(runtime, roles)
         workers = [worker for role in roles for worker in _SET_UP[role](runtime, app)]
         log.info("%s at %s", ", ".join(roles), settings.base_url)
         return _supervise(runtime, workers, app, listener)

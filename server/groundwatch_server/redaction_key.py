@@ -6,12 +6,18 @@ import secrets
 
 from filelock import FileLock
 
+from groundwatch_collector.redaction import Redactor
 from groundwatch_server.datadir import data_file
 from groundwatch_server.errors import UserError
 from groundwatch_server.settings import Settings
 from groundwatch_server.store import Store, shared
 
 KEY_FILE = "redaction.key"
+FINGERPRINT = "redaction_key_fingerprint"
+
+
+def open_redactor(settings: Settings, store: Store) -> Redactor:
+    return Redactor(redaction_key(settings, store), settings.redact_patterns)
 
 
 def redaction_key(settings: Settings, store: Store) -> bytes:
@@ -19,12 +25,20 @@ def redaction_key(settings: Settings, store: Store) -> bytes:
     key = (settings.redaction_key.get_secret_value() if settings.redaction_key else _from_file(settings)).encode()
     fingerprint = hashlib.sha256(b"groundwatch redaction key:" + key).hexdigest()
     with store.write() as db:
-        if shared.put_first(db, "redaction_key_fingerprint", fingerprint) != fingerprint:
+        if shared.put_first(db, FINGERPRINT, fingerprint) != fingerprint:
             raise UserError(
                 "the redaction key is not the one that this database was started with, so equal values would no longer"
                 f" match. Set GROUNDWATCH_REDACTION_KEY to the first key, or to the text of the first {KEY_FILE}."
             )
     return key
+
+
+def check_redaction_key(settings: Settings, store: Store) -> None:
+    """Raises `UserError` on a mismatch, but never chooses the key of a database that has none yet."""
+    with store.read() as db:
+        chosen = shared.get(db, FINGERPRINT)
+    if chosen:
+        redaction_key(settings, store)
 
 
 def _from_file(settings: Settings) -> str:

@@ -31,10 +31,11 @@ def settings_from(config: Path | None, **flags: Any) -> "Settings":
 
 def existing_data(config: Path | None, **flags: Any) -> "Settings":
     """For commands that act on a server's data, where making an empty store would hide a wrong folder."""
+    from groundwatch_server.datadir import has_data
     from groundwatch_server.errors import UserError
 
     settings = settings_from(config, **flags)
-    if not (settings.database_url or settings.kafka_brokers or (settings.data_dir / "groundwatch.db").exists()):
+    if not has_data(settings):
         raise UserError(
             f"there is no Groundwatch data in {settings.data_dir}."
             " Pass the server's --data-dir, or set its GROUNDWATCH_DATABASE_URL."

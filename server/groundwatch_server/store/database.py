@@ -9,7 +9,7 @@ from typing import Any
 import orjson
 import sqlalchemy as sa
 
-from groundwatch_server.datadir import data_file
+from groundwatch_server.datadir import DATABASE_FILE, data_file
 from groundwatch_server.errors import StoreUnavailable, UserError
 from groundwatch_server.settings import Settings
 from groundwatch_server.store.sql import lock
@@ -107,7 +107,7 @@ def open_store(settings: Settings) -> Store:
 
 def database_url(settings: Settings) -> sa.URL:
     if settings.database_url is None:
-        return sa.URL.create("sqlite", database=str(data_file(settings, "groundwatch.db")))
+        return sa.URL.create("sqlite", database=str(data_file(settings, DATABASE_FILE)))
     try:
         url = sa.make_url(settings.database_url.get_secret_value())
     except (sa.exc.ArgumentError, ValueError):

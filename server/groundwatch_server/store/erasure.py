@@ -41,7 +41,7 @@ def forget(db: sa.Connection, kind: Kind, value: str, now: float) -> list[str]:
     mark = insert(db, forgotten).values(subject=_subject(kind, value), time=now)
     db.execute(mark.on_conflict_do_update(index_elements=["subject"], set_={"time": now}))
     belongs = {
-        "trace": traces.c.id.startswith(value) if _is_otel_id(value) else traces.c.id == value,
+        "trace": traces.c.id.startswith(value) if is_otel_id(value) else traces.c.id == value,
         "session": texts.c.session_id == value,
         "user": texts.c.user_id == value,
     }[kind]
@@ -64,7 +64,7 @@ def forgotten_among(db: sa.Connection, arrivals: Sequence[tuple[Trace, float]]) 
 
 def _subjects(trace: Trace, time: float) -> dict[str, float]:
     otel_id = trace.id.partition("-")[0]
-    subjects = {_subject("trace", value): 0.0 for value in (trace.id, otel_id if _is_otel_id(otel_id) else trace.id)}
+    subjects = {_subject("trace", value): 0.0 for value in (trace.id, otel_id if is_otel_id(otel_id) else trace.id)}
     if trace.session_id:
         subjects[_subject("session", trace.session_id)] = time
     if trace.user_id:
@@ -72,7 +72,7 @@ def _subjects(trace: Trace, time: float) -> dict[str, float]:
     return subjects
 
 
-def _is_otel_id(value: str) -> bool:
+def is_otel_id(value: str) -> bool:
     """Such an id also stands for the later questions of its trace, which add a suffix to it."""
     return len(value) == 32 and not value.strip("0123456789abcdef")
 

@@ -1,5 +1,6 @@
 """The HTTP application of any role: probes and access control. Roles add their routes."""
 
+from collections.abc import Collection
 from importlib.metadata import version
 
 from fastapi import FastAPI, Request
@@ -7,18 +8,25 @@ from fastapi.responses import JSONResponse
 from fastapi.telemetry import TelemetryConfig
 
 from groundwatch_server.errors import Unavailable
+from groundwatch_server.roles import Role
 from groundwatch_server.runtime import Runtime
 from groundwatch_server.web.access import AccessControl
 
 NO_TELEMETRY: TelemetryConfig = {"tracing": False, "metrics": False, "logs": False, "auto_configure": False}
 
 
-def create_app(runtime: Runtime, needs_store: bool = True) -> FastAPI:
+def create_app(runtime: Runtime, roles: Collection[Role] = tuple(Role)) -> FastAPI:
     # FastAPI's own documentation pages load their scripts from a CDN.
     app = FastAPI(
         title="Groundwatch", version=version("groundwatch"), docs_url=None, redoc_url=None, telemetry=NO_TELEMETRY
     )
     app.state.runtime = runtime
+    # The pages stay up through an outage of the bus, and the collector through one of the database.
+    checks = {}
+    if set(roles) != {Role.MONITOR}:
+        checks["bus"] = runtime.bus.check
+    if set(roles) != {Role.COLLECTOR}:
+        checks["database"] = runtime.store.check
     app.add_middleware(AccessControl, settings=runtime.settings)
 
     @app.exception_handler(Unavailable)
@@ -33,7 +41,6 @@ def create_app(runtime: Runtime, needs_store: bool = True) -> FastAPI:
     @app.get("/readyz", tags=["probes"])
     def ready() -> JSONResponse:
         waiting = dict(runtime.not_ready)
-        checks = {"bus": runtime.bus.check} | ({"database": runtime.store.check} if needs_store else {})
         for name, check in checks.items():
             try:
                 check()

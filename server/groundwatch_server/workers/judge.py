@@ -15,6 +15,7 @@ from groundwatch_server.workers.loop import Stopping
 
 RETRY_SECONDS = 30
 THRESHOLDS = "calibrated_thresholds"
+CITING = "cites:"
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +34,7 @@ class Judge:
         """Call before a batch. Takes up what `calibrate` and other replicas have stored."""
         with self._store.read() as db:
             thresholds = shared.get(db, THRESHOLDS) or {}
-            self._citing = shared.names(db, "cites:")
+            self._citing = shared.names(db, CITING)
         if thresholds != self._thresholds:
             self._thresholds = thresholds
             self.scorer = self._uncalibrated.with_thresholds({Check(name): at for name, at in thresholds.items()})
@@ -46,7 +47,7 @@ class Judge:
         return Judged(stored.entry, stored.trace, self._score_for_service(stored.trace), weight)
 
     def _score_for_service(self, trace: Trace) -> Score:
-        mark = f"cites:{trace.service}/{trace.environment}"
+        mark = citing_mark(trace.service, trace.environment)
         check_citations = self._citation_checks == "on" or (self._citation_checks == "auto" and mark in self._citing)
         score = self._score(trace, check_citations)
         if self._citation_checks == "auto" and not check_citations and any(c.citations for c in score.claims):
@@ -63,6 +64,11 @@ class Judge:
             log.exception("the judge failed on trace %s", trace.id)
             detail = f"The judge failed with {type(error).__name__}; the scorer's log says where."
             return Score.unscorable(trace.id, "judge_error", detail, self.scorer.version)
+
+
+def citing_mark(service: str, environment: str) -> str:
+    """The shared value that is set for good once the service has cited."""
+    return f"{CITING}{service}/{environment}"
 
 
 def wait_for_judge(runtime: Runtime) -> Judge:

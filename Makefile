@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := .venv/bin
+DATA ?= ../shared
+
+.PHONY: install demo lint test test-browser test-stack test-reference bench generated constraints
+
+install: .venv/.installed
+
+.venv/.installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[server]'
+	touch $@
+
+.venv/.dev-installed: .venv/.installed
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[server,dev]'
+	touch $@
+
+demo: install
+	$(BIN)/groundwatch demo
+
+lint: .venv/.dev-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test: .venv/.dev-installed
+	$(BIN)/pytest
+
+test-browser: .venv/.dev-installed
+	$(BIN)/pytest -m browser
+
+test-stack: .venv/.dev-installed
+	$(BIN)/python -m tests.stack.install
+	$(BIN)/pytest -m stack
+
+# Moves the tested versions to the newest that pyproject.toml allows.
+constraints:
+	$(PYTHON) -m venv --clear .bench/constraints
+	.bench/constraints/bin/pip install --quiet '.[server,dev]'
+	.bench/constraints/bin/pip freeze --exclude groundwatch > constraints.txt

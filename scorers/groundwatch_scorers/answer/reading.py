@@ -1,0 +1,147 @@
+"""From an answer's sentences to its clauses, each with its act and the markers that cover it."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from groundwatch import Passage
+from groundwatch_scorers.answer.acts import Act, guess_act
+from groundwatch_scorers.answer.clauses import Piece, plain_statement, split_clauses
+from groundwatch_scorers.answer.layout import Form, Mention, Sentence, read_layout
+from groundwatch_scorers.answer.references import References
+from groundwatch_scorers.score import Span
+from groundwatch_scorers.support import Claim
+from groundwatch_scorers.text import Normalised, quantities
+
+_YES_OR_NO = re.compile(
+    r"(?:yes|no|nope|yep|correct|not quite|(?:yes|no),? (?:you|it|they|we) \w+(?:'t| not)?|네|예|아니[요오]|아뇨|"
+    r"(?:네,? |아니[요오],? )?(?:맞습니다|맞아요|아닙니다|가능합니다|가능해요|됩니다|돼요|안 ?됩니다|안 ?돼요"
+    r"|불가능?합니다))\W*",
+    re.IGNORECASE,
+)
+_CITED_ODDS = 12
+_LISTED_ODDS = 4
+_ALONE_ODDS = 3
+
+
+@dataclass(frozen=True)
+class Clause:
+    text: str
+    """As written, without markers and Markdown."""
+    statement: str
+    """The same, fit to be checked alone."""
+    span: Span
+    act: Act
+    probability: float
+    """Of the act."""
+    sentence: int
+    form: Form
+    lead: str = ""
+    """The heading or lead-in that it stands under."""
+    references: tuple[str, ...] = ()
+
+    @property
+    def claim(self) -> Claim:
+        return Claim(self.statement, self.span, self.lead)
+
+
+@dataclass(frozen=True)
+class Answer:
+    clauses: tuple[Clause, ...]
+    definitions: Mapping[str, str]
+    """What the answer says that its footnotes and numbers stand for."""
+
+    @cached_property
+    def claims(self) -> list[Clause]:
+        return self.doing(Act.CLAIM)
+
+    def doing(self, act: Act) -> list[Clause]:
+        return [clause for clause in self.clauses if clause.act is act]
+
+
+def extract_claims(answer: str, passages: Sequence[Passage] = ()) -> list[Claim]:
+    """The passages help to tell a citation such as `[Leave policy]` from words in brackets."""
+    return [clause.claim for clause in read_answer(answer, References(passages)).claims]
+
+
+def read_answer(answer: str, references: References) -> Answer:
+    normalised = Normalised(answer)
+    layout = read_layout(normalised.text, references)
+    clauses = list(_clauses(layout.sentences))
+    if any(clause.act is not Act.COURTESY and not _is_bare(clause) for clause in clauses):
+        # What follows a bare "No." says the same in a form that can be checked.
+        clauses = [replace(c, act=Act.COURTESY) if _is_bare(c) and not c.references else c for c in clauses]
+    if len({clause.sentence for clause in clauses if clause.act is Act.CLAIM}) == 1:
+        clauses = [replace(c, references=c.references or tuple(dict.fromkeys(layout.source_list))) for c in clauses]
+    return Answer(tuple(replace(c, span=normalised.original(c.span)) for c in clauses), layout.definitions)
+
+
+def _is_bare(clause: Clause) -> bool:
+    return bool(_YES_OR_NO.fullmatch(clause.text))
+
+
+def _clauses(sentences: Sequence[Sentence]) -> Iterator[Clause]:
+    heading, lead_in = "", None
+    for n, sentence in enumerate(sentences):
+        following = sentences[n + 1] if n + 1 < len(sentences) else None
+        if sentence.form is Form.HEADING and not sentence.mentions:
+            heading, lead_in = sentence.text.rstrip(":"), None
+            continue
+        if lead_in and sentence.form is Form.PROSE and sentences[n - 1] is not lead_in:
+            lead_in = None
+        # A list finishes the sentence that introduces it, so that sentence's marker covers it.
+        inherited = _references(lead_in.mentions) if lead_in else ()
+        lead = plain_statement(lead_in.text).rstrip(":") if lead_in else heading
+        opens_block = following is not None and sentence.form is Form.PROSE and following.form is not Form.PROSE
+        introduces = following is not None and sentence.text.endswith(":")
+        pieces = _pieces(sentence)
+        own = _own_references(pieces, sentence.mentions)
+        for piece, mine in zip(pieces, own, strict=True):
+            # A marker covers its whole sentence, unless every clause has markers of its own.
+            references = mine if all(own) else _references(sentence.mentions)
+            text = sentence.text[piece.span[0] : piece.span[1]]
+            act, probability = _act(text, sentence, bool(mine), alone=len(sentences) == 1)
+            if introduces and piece is pieces[-1] and act is Act.CLAIM and not _has_amount(piece.statement):
+                act = Act.COURTESY
+            span = sentence.span(*piece.span)
+            yield Clause(text, piece.statement, span, act, probability, n, sentence.form, lead, references or inherited)
+            if opens_block and piece is pieces[-1]:
+                introduces = (
+                    introduces or act is Act.COURTESY or (following is not None and following.form is Form.CODE)
+                )
+        if introduces:
+            lead_in = sentence
+
+
+def _has_amount(text: str) -> bool:
+    return any(quantity.unit for quantity in quantities(text))
+
+
+def _pieces(sentence: Sentence) -> list[Piece]:
+    if sentence.form in (Form.ROW, Form.CODE):
+        return [Piece((0, len(sentence.text)), sentence.text)]
+    return split_clauses(sentence.text)
+
+
+def _act(text: str, sentence: Sentence, cited: bool, alone: bool) -> tuple[Act, float]:
+    if sentence.form is Form.CODE or _YES_OR_NO.fullmatch(text):
+        return Act.CLAIM, 1.0
+    # "Passage 2 doesn't say" names a passage without citing it for anything.
+    cited = cited and not re.search(r"(?:passage|document|source)s? \d", text, re.IGNORECASE)
+    odds = (_CITED_ODDS if cited else 1) * (1 if sentence.form is Form.PROSE else _LISTED_ODDS)
+    guess = guess_act(text, odds * (_ALONE_ODDS if alone and len(text.split()) < 4 else 1))
+    return guess.act, guess.probability
+
+
+def _own_references(pieces: Sequence[Piece], mentions: Sequence[Mention]) -> list[tuple[str, ...]]:
+    starts = [piece.span[0] for piece in pieces[1:]]
+    own: list[list[Mention]] = [[] for _ in pieces]
+    for mention in mentions:
+        own[bisect_right(starts, mention.at)].append(mention)
+    return [_references(mine) for mine in own]
+
+
+def _references(mentions: Sequence[Mention]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(reference for mention in mentions for reference in mention.references))

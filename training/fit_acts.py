@@ -1,0 +1,148 @@
+"""Fits the model that tells claims from refusals, referrals, questions, disclosures and courtesies.
+
+    python -m training.fit_acts --data ../shared
+
+The sentences in `training/sentences` are model-written and model-labelled. The public files add real wordings.
+"""
+
+import argparse
+import json
+import random
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_matrix
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import classification_report
+
+from bench.judge_data import held_out, load
+from groundwatch_scorers.answer import References
+from groundwatch_scorers.answer.acts import BUCKETS, WEIGHTS, Act, features
+from groundwatch_scorers.answer.layout import Form, Sentence, read_layout
+from groundwatch_scorers.text import is_korean, normalise
+from training.handbooks import read_handbooks
+
+SENTENCES = Path(__file__).with_name("sentences")
+SLOTS = json.loads((SENTENCES / "slots.json").read_text(encoding="utf-8"))
+_PARTICLES = {"은": "은는", "는": "은는", "이": "이가", "가": "이가", "을": "을를", "를": "을를", "와": "과와"}
+
+# These label the public answers, whose models word each act in few ways; sentences that are in doubt are left out.
+_PLAIN_REFUSAL = re.compile(
+    r"^(?:\w+, )?(?:unable to answer|(?:the |these )?(?:given |provided )?(?:passages?|documents?)(?: \d| provided"
+    r"| given)? "
+    r"(?:do|does) not (?:provide|mention|contain|specify|include|give|offer)|there is no (?:\w+ )?(?:information"
+    r"|mention)"
+    r"|none of the (?:\w+ )?passages|I (?:do not|don't) (?:have|know)|I(?: am|'m) unable|I cannot (?:answer|provide))",
+    re.IGNORECASE,
+)
+_PLAIN_COURTESY = re.compile(
+    r"^(?:sure\b.{0,40}$|I hope|let me know|please let me know|that's an? (?:\w+ ){1,2}question|by following these"
+    r"|(?:based on [^,]+, )?here(?: is|'s| are) .*:$)",
+    re.IGNORECASE,
+)
+_IN_DOUBT = re.compile(
+    r"\b(?:I|me|my|unable|information|consult\w*|contact|please|here|these steps|sorry|answer|question)\b"
+    r"|passage.*\bnot?\b|\bnot?\b.*passage|[?:]$",
+    re.IGNORECASE,
+)
+
+
+class Example(NamedTuple):
+    text: str
+    act: Act
+    weight: float
+    group: str
+
+
+def templates(act: Act) -> list[str]:
+    return (SENTENCES / f"{act}.txt").read_text(encoding="utf-8").splitlines()
+
+
+def fill(template: str, rng: random.Random, **given: str) -> str:
+    def word(match: re.Match[str]) -> str:
+        chosen = given.get(match[1]) or rng.choice(SLOTS["ko" if re.search("[가-힣]", template) else "en"][match[1]])
+        if not match[2]:
+            return chosen
+        closed = "가" <= chosen[-1] <= "힣" and (ord(chosen[-1]) - ord("가")) % 28
+        return chosen + _PARTICLES[match[2]][0 if closed else 1]
+
+    text = re.sub(r"\{(\w+)\}(?:([은는이가을를와])(?= ))?", word, template)
+    return text[0].upper() + text[1:] if template[0] == "{" else text
+
+
+def written(rng: random.Random) -> Iterator[Example]:
+    for act in Act:
+        for template in templates(act):
+            copies = 6 if "{" in template else 1
+            for _ in range(copies):
+                yield Example(fill(template, rng), act, 6 / copies**0.8, template)
+    for handbook in read_handbooks():
+        for text in handbook.statements():
+            for sentence in _sentences(text):
+                yield Example(sentence.text, Act.CLAIM, 2 if is_korean(text) else 1, handbook.name)
+
+
+def public(shared: Path, rng: random.Random) -> Iterator[Example]:
+    for name, share in (("ragtruth_qa", 0.5), ("claimify", 0.5), ("mtrag_un", 1), ("mtrag_human_eval", 0.5)):
+        for row in load(shared, name):
+            if held_out(row["group"]):
+                continue
+            kind = row.get("meta", {}).get("answerability")
+            for n, sentence in enumerate(_sentences(row["answer"])):
+                act = _public_act(sentence, kind if n == 0 or kind == "UNDERSPECIFIED" else None)
+                if act and (act is not Act.CLAIM or rng.random() < share):
+                    yield Example(sentence.text, act, 0.12 if act is Act.CLAIM else 0.3, "")
+    for row in load(shared, "klue_nli") + load(shared, "klue_mrc"):
+        if not held_out(row["group"]) and row["answer"] and not row["meta"].get("has_refusal_phrase"):
+            yield Example(row["answer"], Act.CLAIM, 0.2, "")
+
+
+def _public_act(sentence: Sentence, kind: str | None) -> Act | None:
+    text = sentence.text
+    if kind == "UNDERSPECIFIED" and text.endswith("?"):
+        return Act.ASKING_BACK
+    if _PLAIN_REFUSAL.search(text) or (kind == "UNANSWERABLE" and re.search(r"\bI\b.*(?:not|n't)", text)):
+        return None if re.search(r"\b(?:but|however)\b", text[20:]) else Act.REFUSAL
+    if _PLAIN_COURTESY.search(text):
+        return Act.COURTESY
+    return None if _IN_DOUBT.search(text) or sentence.form is Form.HEADING else Act.CLAIM
+
+
+def _sentences(text: str) -> list[Sentence]:
+    return read_layout(normalise(text), References(())).sentences
+
+
+def _matrix(examples: list[Example]) -> csr_matrix:
+    buckets, values = zip(*(features(example.text) for example in examples), strict=True)
+    starts = np.cumsum([0, *map(len, buckets)])
+    return csr_matrix((np.concatenate(values), np.concatenate(buckets), starts), (len(examples), BUCKETS))
+
+
+def fit(examples: list[Example]) -> LogisticRegression:
+    acts = [list(Act).index(example.act) for example in examples]
+    return LogisticRegression(C=10, max_iter=300).fit(_matrix(examples), acts, [example.weight for example in examples])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=Path("../shared"))
+    parser.add_argument("--check", action="store_true", help="first report on written sentences left out of a fit")
+    arguments = parser.parse_args()
+    rng = random.Random(0)
+    examples = [*written(rng), *dict.fromkeys(public(arguments.data, rng))]
+    if arguments.check:
+        unseen = [example for example in examples if example.group and held_out(example.group)]
+        model = fit([example for example in examples if not (example.group and held_out(example.group))])
+        guesses = [list(Act)[n] for n in model.predict(_matrix(unseen))]
+        print(classification_report([example.act for example in unseen], guesses))
+    model = fit(examples)
+    weights = np.where(abs(model.coef_.T).max(axis=1, keepdims=True) < 0.01, 0, model.coef_.T)
+    np.savez_compressed(WEIGHTS, weights=weights.astype(np.float16), bias=model.intercept_.astype(np.float32))
+    print(f"Fitted on {len(examples)} sentences; wrote {WEIGHTS.stat().st_size // 1000} kB")
+
+
+if __name__ == "__main__":
+    main()

@@ -18,7 +18,7 @@ exporters:
   kafka/groundwatch:
     brokers: ["${env:GROUNDWATCH_KAFKA_BROKERS}"]
     traces:
-      topic: ${env:GROUNDWATCH_KAFKA_PREFIX:-groundwatch}.raw
+      topic: ${env:GROUNDWATCH_KAFKA_PREFIX:-groundwatch}.raw-spans
       encoding: otlp_proto
     partition_traces_by_id: true
     producer:

@@ -1,6 +1,6 @@
 route:
   receiver: on-call
-  group_by: [alertname, service, environment, variant]
+  group_by: [alertname, service, environment, incident]
   group_wait: 10s
 
 inhibit_rules:

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -16,8 +17,12 @@ func check(path string) error {
 	if err != nil {
 		return err
 	}
+	// The strict reader reports success as an empty list of errors, and leaves the board incomplete.
+	if err := new(dashboard.Dashboard).UnmarshalJSONStrict(content); err != nil && err.Error() != "" {
+		return err
+	}
 	board := dashboard.Dashboard{}
-	if err := board.UnmarshalJSONStrict(content); err != nil {
+	if err := json.Unmarshal(content, &board); err != nil {
 		return err
 	}
 	problems := []error{board.Validate()}

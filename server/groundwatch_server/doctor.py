@@ -38,7 +38,7 @@ FIRST_TRACE = (
 TURNED_AWAY = {
     "not_questions": (
         "traces held no question and were dropped",
-        "That is right for indexing and health checks. If they were chats, instrument the retriever and the model call.",
+        "That is right for indexing or health checks. If they were chats, instrument the retriever and the model.",
     ),
 }
 

@@ -27,7 +27,7 @@ def test_flags_beat_variables_which_beat_the_file(toml, monkeypatch):
     [
         ("retention_day = 7", "retention_day is not a setting; did you mean retention_days?"),
         ("sample_rate = 80", r"sample_rate \(GROUNDWATCH_SAMPLE_RATE\): .* less than or equal to 1"),
-        ("port = ", "cannot read settings from .*line 1"),
+        ("port = ?", "cannot read settings from .*line 1"),
     ],
 )
 def test_a_bad_setting_is_named_with_its_fix(toml, text, message):

@@ -88,6 +88,14 @@ def upgrade() -> None:
         sa.UniqueConstraint("id"),
     )
     op.create_index(
+        "ix_traces_judged",
+        "traces",
+        ["time", "signals", "language", "answer_status", "variant", "service", "environment", "judge"],
+        unique=False,
+        sqlite_where=sa.text("judge IS NOT NULL"),
+        postgresql_where=sa.text("judge IS NOT NULL"),
+    )
+    op.create_index(
         "ix_traces_pending",
         "traces",
         ["received_at"],
@@ -97,6 +105,23 @@ def upgrade() -> None:
     )
     op.create_index(
         op.f("ix_traces_service_environment_time"), "traces", ["service", "environment", "time"], unique=False
+    )
+    op.create_index(
+        "ix_traces_service_judged",
+        "traces",
+        ["service", "environment", "time", "signals", "language", "answer_status", "variant", "judge"],
+        unique=False,
+        sqlite_where=sa.text("judge IS NOT NULL"),
+        postgresql_where=sa.text("judge IS NOT NULL"),
+    )
+    op.create_index(op.f("ix_traces_time"), "traces", ["time"], unique=False)
+    op.create_index(
+        "ix_traces_unscorable",
+        "traces",
+        ["time"],
+        unique=False,
+        sqlite_where=sa.text("reason IS NOT NULL"),
+        postgresql_where=sa.text("reason IS NOT NULL"),
     )
     op.create_table(
         "variants",
@@ -158,10 +183,67 @@ def upgrade() -> None:
         postgresql_where=sa.text("user_id IS NOT NULL"),
     )
     op.create_table(
+        "marks",
+        sa.Column("trace_seq", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("key", sa.BigInteger(), nullable=False),
+        sa.Column("service", sa.Text(), nullable=False),
+        sa.Column("environment", sa.Text(), nullable=False),
+        sa.Column("time", sa.Double(), nullable=False),
+        sa.Column("weight", sa.Double(), nullable=False),
+        sa.Column("detail", sa.JSON(), nullable=True),
+        sa.ForeignKeyConstraint(["trace_seq"], ["texts.trace_seq"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("trace_seq", "kind", "key"),
+    )
+    op.create_index(
+        "ix_marks_kind", "marks", ["kind", "service", "environment", "key", "time", "weight", "trace_seq"], unique=False
+    )
+    op.create_table(
+        "review_draws",
+        sa.Column("trace_seq", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("service", sa.Text(), nullable=False),
+        sa.Column("environment", sa.Text(), nullable=False),
+        sa.Column("draw", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["trace_seq"], ["texts.trace_seq"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("trace_seq"),
+    )
+    op.create_index(
+        op.f("ix_review_draws_service_environment_draw"),
+        "review_draws",
+        ["service", "environment", "draw"],
+        unique=False,
+    )
+    op.create_table(
+        "review_sample",
+        sa.Column("trace_seq", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("time", sa.Double(), nullable=False),
+        sa.Column("threshold", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["trace_seq"], ["texts.trace_seq"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("trace_seq"),
+    )
+    op.create_table(
+        "reviews",
+        sa.Column("seq", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("trace_seq", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["trace_seq"], ["texts.trace_seq"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("seq"),
+    )
+    op.create_index(op.f("ix_reviews_trace_seq"), "reviews", ["trace_seq"], unique=False)
+    op.create_table(
         "scores",
         sa.Column("trace_seq", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("judge", sa.Text(), nullable=False),
         sa.Column("body", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["trace_seq"], ["texts.trace_seq"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("trace_seq", "judge"),
+    )
+    op.create_table(
+        "verdicts",
+        sa.Column("trace_seq", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("finished", sa.Boolean(), nullable=False),
+        sa.Column("gap", sa.Text(), nullable=True),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["trace_seq"], ["texts.trace_seq"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("trace_seq"),
     )

@@ -21,6 +21,8 @@ class Resolution(IntEnum):
 
     LIVE_TOTAL = 0
     """The counters of `/metrics`. Imports and rescoring leave them alone, or Prometheus would see a burst."""
+    FIVE_SECONDS = 5
+    """So that the first minutes of traffic, or of an incident, already make a chart."""
     MINUTE = 60
     HOUR = 3600
     DAY = 86400
@@ -78,7 +80,7 @@ def _sum_by(
         yield tuple(row[: len(by)]), tuple(row[len(by) :])
 
 
-_TIMED = (Resolution.MINUTE.value, Resolution.HOUR.value, Resolution.DAY.value)
+_TIMED = tuple(resolution.value for resolution in Resolution if resolution is not Resolution.LIVE_TOTAL)
 
 
 def _buckets(entry: Entry, live: bool) -> Iterator[Key]:

@@ -14,13 +14,15 @@ def trace_seq(primary_key: bool = True) -> sa.Column[int]:
     return sa.Column("trace_seq", Serial, sa.ForeignKey("traces.seq"), primary_key=primary_key, nullable=False)
 
 
-def partial_index(name: str, column: str, where: str) -> sa.Index:
-    return sa.Index(name, column, sqlite_where=sa.text(where), postgresql_where=sa.text(where))
+def partial_index(name: str, *columns: str, where: str) -> sa.Index:
+    return sa.Index(name, *columns, sqlite_where=sa.text(where), postgresql_where=sa.text(where))
 
 
 def text_columns(*names: str, primary_key: bool = False) -> list[sa.Column[str]]:
     return [sa.Column(name, sa.Text, primary_key=primary_key, nullable=False) for name in names]
 
+
+_VERDICT = ("signals", "language", "answer_status", "variant")
 
 # One row a trace, for ever and without text: it is what makes a replay count nothing twice.
 traces = sa.Table(
@@ -46,6 +48,13 @@ traces = sa.Table(
     sa.Column("output_tokens", sa.Integer),
     sa.Index(None, "service", "environment", "time"),
     partial_index("ix_traces_pending", "received_at", where="outcome IS NULL"),
+    # For the list of traces. A filter on the verdict reads only these two, which only the judge's work adds to.
+    partial_index("ix_traces_judged", "time", *_VERDICT, "service", "environment", "judge", where="judge IS NOT NULL"),
+    partial_index(
+        "ix_traces_service_judged", "service", "environment", "time", *_VERDICT, "judge", where="judge IS NOT NULL"
+    ),
+    partial_index("ix_traces_unscorable", "time", where="reason IS NOT NULL"),
+    sa.Index(None, "time"),
 )
 
 # Expiry and `forget` delete this row. Every table that holds a trace's text hangs on it, by `text_seq`.

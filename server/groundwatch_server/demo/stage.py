@@ -1,0 +1,66 @@
+"""Runs the story against a real server. Both live in this process, so however it ends, nothing is left running."""
+
+import logging
+import signal
+import socket
+import threading
+from pathlib import Path
+
+from rich.text import Text
+
+from groundwatch_server.demo.story import Story, StoryFailed
+from groundwatch_server.demo.webhook import Webhook
+from groundwatch_server.process import run_roles
+from groundwatch_server.roles import Role
+from groundwatch_server.settings import Settings
+from groundwatch_server.terminal import complain, open_console
+
+log = logging.getLogger(__name__)
+
+_INTRODUCTION = (
+    "A staff handbook chatbot answers in English and Korean, and sends its traces through the SDK. Its BM25 retriever"
+    " is real. Its generator is scripted, so that no API key is needed: it answers from the passages that it gets, and"
+    " guesses when they lack the answer. The judge, the statistical test and the alert are the real ones.\n"
+)
+
+
+def run_demo(own: Settings, data_dir: Path, port: int | None, keep_serving: bool) -> bool:
+    """Returns whether the alert came."""
+    console, webhook, told = open_console(), Webhook(), threading.Event()
+    console.width = min(console.width, 110)
+    settings = _apart(own, data_dir=data_dir, port=port or _free_port(), notify=[webhook.url], sample_rate=1)
+    url = f"http://127.0.0.1:{settings.port}"
+    console.print(Text("\nGroundwatch demo\n", "bold"), _INTRODUCTION, sep="\n")
+
+    def tell() -> None:
+        try:
+            regression = Story(url, webhook, console).tell()
+            told.set()
+            if keep_serving:
+                console.print(
+                    Text.assemble("Still serving. Open ", (f"{url}/regressions/{regression.id}", "bold cyan"))
+                )
+                console.print("Ctrl-C stops it.")
+                return
+            console.print("Run `groundwatch demo --keep-serving` to explore this in the browser.")
+        except StoryFailed as error:
+            complain(f"groundwatch: the demo failed: {error}")
+        except Exception:
+            log.exception("the demo failed")
+        signal.raise_signal(signal.SIGTERM)
+
+    threading.Thread(target=tell, daemon=True).start()
+    return run_roles(settings, list(Role)) and told.is_set()
+
+
+def _apart(own: Settings, **demo: object) -> Settings:
+    """Only where the models are is taken from the user's settings: the demo must not reach a real database or pager."""
+    defaults = {name: field.get_default(call_default_factory=True) for name, field in Settings.model_fields.items()}
+    models = {"models_dir": own.models_dir, "judge_threads": own.judge_threads}
+    return Settings(**defaults | models | demo | {"public_url": f"http://127.0.0.1:{demo['port']}"})
+
+
+def _free_port() -> int:
+    """Never the usual one, where a real chatbot's traces could arrive and be lost with the demo's data."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return int(listener.getsockname()[1])

@@ -1,0 +1,152 @@
+"""Three configs of the demo chatbot, seen through the server's public API and its webhook alone."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, TypeVar
+
+import httpx
+from rich.console import Console
+from rich.padding import Padding
+from rich.panel import Panel
+from rich.table import Table
+from rich.text import Text
+
+import groundwatch
+from groundwatch import Trace
+from groundwatch.checks import Check
+from groundwatch_scorers.score import Score
+from groundwatch_server.demo import bot, traffic
+from groundwatch_server.demo.generator import is_korean
+from groundwatch_server.demo.webhook import Webhook
+from groundwatch_server.rates import SIGNALS, count
+from groundwatch_server.regression.values import Regression, signal_label
+from groundwatch_server.terminal import escaped, progress_bar, safe, table, trace_view
+
+SERVICE = "handbook-bot"
+
+_T = TypeVar("_T")
+_Scored = list[tuple[Trace, Score]]
+_PATIENCE_SECONDS = 120
+
+
+class StoryFailed(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Act:
+    name: str
+    top_k: int
+    questions: int
+    line: str
+
+
+GOOD = Act("Good config", 3, 120, "The retriever hands the model its best 3 passages.")
+HARMLESS = Act("Harmless change", 4, 80, "Somebody raises top_k from 3 to 4.")
+BAD = Act("Bad change", 1, 80, "Somebody cuts top_k from 4 to 1, to save tokens.")
+
+
+class Story:
+    def __init__(self, url: str, webhook: Webhook, console: Console) -> None:
+        self._url, self._webhook, self._console = url, webhook, console
+        self._api = httpx.Client(base_url=url, timeout=60, trust_env=False)
+        self._questions = traffic.questions(seed=1)
+
+    def tell(self) -> Regression:
+        """Raises `StoryFailed` unless the bad change raises an alert, and nothing before it does."""
+        _wait_for("the server to be ready", lambda: self._get("/readyz"))
+        groundwatch.init(service=SERVICE, endpoint=self._url)
+
+        good = self._play(1, GOOD)
+        harmless = self._play(2, HARMLESS)
+        _wait_for("the monitor to count them", self._monitor_caught_up)
+        if early := self._regressions():
+            raise StoryFailed(f"an alert came before the bad change ({early[0].change})")
+        self._console.print(Text("   ✓ No alert.\n", "green"))
+        bad = self._play(3, BAD)
+        _wait_for("the alert", lambda: not self._webhook.received.empty())
+        regression = _wait_for(
+            "the alert", lambda: next((found for found in self._regressions() if found.leading), None)
+        )
+        self._console.print(Text(f"   ! Alert after {regression.answers_to_fire} answers.\n", "bold red"))
+
+        self._console.print(_rates({GOOD: good, HARMLESS: harmless, BAD: bad}), "")
+        self._console.print(_alert(self._webhook.received.get()), "")
+        self._console.print(Text("Two of the failing answers", "bold"), "")
+        for trace, score in _two_failing(bad):
+            self._console.print(trace_view(trace, score, f"{self._url}/traces/{trace.id}"), "")
+        return regression
+
+    def _play(self, number: int, act: Act) -> _Scored:
+        self._console.print(Text.assemble((f"{number}. {act.name}. ", "bold"), act.line))
+        asked = islice(self._questions, act.questions)
+        ids = [bot.answer(question, act.top_k, user_id)["id"] for question, user_id in asked]
+        if not groundwatch.flush():
+            raise StoryFailed("the server did not take the traces")
+        scored = []
+        with progress_bar("   Judging", len(ids)) as advance:
+            for trace_id in ids:
+                scored.append(self._scored(trace_id))
+                advance()
+        failing = sum(bool(score.failures) for _, score in scored)
+        self._console.print(f"   {len(scored)} answers judged, {failing} flagged." + "\n" * (act is GOOD))
+        return scored
+
+    def _scored(self, trace_id: str) -> tuple[Trace, Score]:
+        def fetch() -> Any:
+            found = self._get(f"/api/traces/{trace_id}")
+            return found and found["score"] and found
+
+        found = _wait_for("a score", fetch)
+        return Trace.from_dict(found["trace"]), Score.model_validate(found["score"])
+
+    def _monitor_caught_up(self) -> bool:
+        # Repeated questions are partly set aside, so the count of answers says less than the verdict does.
+        standings = self._get("/api/variants") or []
+        return len(standings) == 2 and all(standing["status"] != "too_little_data" for standing in standings)
+
+    def _regressions(self) -> list[Regression]:
+        return [Regression.model_validate(item) for item in self._get("/api/regressions") or []]
+
+    def _get(self, path: str) -> Any:
+        response = self._api.get(path)
+        return response.json() if response.is_success else None
+
+
+def _wait_for(what: str, condition: Callable[[], _T | None]) -> _T:
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise StoryFailed(f"waited {_PATIENCE_SECONDS} seconds for {what}")
+        time.sleep(0.25)
+    return value
+
+
+def _rates(acts: dict[Act, _Scored]) -> Table:
+    rows = table("Share of answers flagged by the judge", "", *(f"{act.name}\ntop_k = {act.top_k}" for act in acts))
+    counts = [count(score for _, score in scored) for scored in acts.values()]
+    for signal in SIGNALS:
+        shares = [by_signal[signal].answer_share for by_signal in counts]
+        rose = [share.low is not None and shares[0].high is not None and share.low > shares[0].high for share in shares]
+        cells = [
+            Text("no data" if share.value is None else f"{'▲ ' * up}{share.value:.1%}", "bold red" if up else "")
+            for share, up in zip(shares, rose, strict=True)
+        ]
+        rows.add_row(signal_label(signal), *cells)
+    return rows
+
+
+def _alert(notification: dict[str, Any]) -> Panel:
+    body = Text.assemble(safe(notification["title"], "bold"), "\n\n", escaped(notification["message"]))
+    return Panel(Padding(body, (0, 1)), title="The alert, as the webhook received it", border_style="red", expand=False)
+
+
+def _two_failing(scored: _Scored) -> _Scored:
+    """One in each language, with a claim that the passages support beside one that they don't."""
+    failing = [(trace, score) for trace, score in scored if Check.UNSUPPORTED_CLAIM in score.failures]
+    failing.sort(key=lambda pair: (pair[1].checks[Check.UNSUPPORTED_CLAIM].failed != 1, len(pair[1].claims) != 2))
+    return [
+        pair for korean in (False, True) for pair in islice((p for p in failing if is_korean(p[0].query) == korean), 1)
+    ]

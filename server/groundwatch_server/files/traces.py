@@ -1,0 +1,144 @@
+"""Rows as traces, under our field names or those of RAGAS and DeepEval."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, fields, is_dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from groundwatch import InvalidTrace, Trace
+from groundwatch_server.files.cells import structure_in
+from groundwatch_server.files.row import BadRow, Columns, Row, as_row, fold_name, loads
+from groundwatch_server.files.rows import read_rows
+
+_COLUMNS = Columns(
+    "answer",
+    {field.name: [field.name] for field in fields(Trace)}
+    | {
+        "query": ["query", "user_input", "question", "input"],
+        "answer": ["answer", "response", "actual_output"],
+        "context": ["retrieval_context", "retrieved_contexts", "context", "contexts"],
+        "context_ids": ["retrieved_context_ids"],
+    },
+)
+_LISTS = ("context", "context_ids", "citations", "history")
+# DeepEval joins passages with a bare bar; a Markdown table has spaces or dashes around its own.
+_DEEPEVAL_SEPARATOR = re.compile(r"(?<=[^\s|:-])\|(?=[^\s|:-])")
+
+
+@dataclass(frozen=True)
+class TraceRow:
+    place: str
+    trace: Trace
+    missing_context: str | None = None
+    """When the trace has no context: the keys that the row has instead, and the fix."""
+
+
+def read_traces(path: Path, encoding: str = "utf-8") -> Iterator[TraceRow | BadRow]:
+    """One item for each row, in order. Raises `BadFile`."""
+    for row in read_rows(path, _COLUMNS, encoding):
+        if isinstance(row, BadRow):
+            yield row
+            continue
+        try:
+            yield _trace_row(row)
+        except InvalidTrace as error:
+            given_id = row.values.get(_COLUMNS.keys(row.values).get("id", "id"))
+            yield BadRow(row.place, str(error), str(given_id) if isinstance(given_id, str | int) else None)
+
+
+def as_trace(value: object) -> Trace:
+    """From text, a `Trace`, or fields under any name that a file of traces may use. Raises `InvalidTrace`."""
+    if isinstance(value, Trace):
+        value = value.to_dict()
+    try:
+        data = {"answer": value} if isinstance(value, str) else loads(json.dumps(value, default=_plain))
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InvalidTrace(str(error)) from None
+    row = as_row("", data)
+    if isinstance(row, BadRow):
+        raise InvalidTrace(f"it {row.problem}, or text" if not isinstance(data, dict) else row.problem)
+    return _trace_row(row).trace
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, BaseModel):
+        return value.model_dump()
+    if is_dataclass(value) and not isinstance(value, type):
+        return {field.name: getattr(value, field.name) for field in fields(value)}
+    return dict(value) if isinstance(value, Mapping) else str(value)
+
+
+def _trace_row(row: Row) -> TraceRow:
+    """Raises `InvalidTrace`."""
+    keys = _COLUMNS.keys(row.values)
+    found = ", ".join(key[:40] for key in list(row.values)[:20]) or "none"
+    if "answer" not in keys:
+        if empty := [key for key in row.values if _COLUMNS.field(key) == "answer"]:
+            raise InvalidTrace(f'"{empty[0]}" is empty')
+        raise InvalidTrace(f'"answer" is missing; the keys are {found}')
+    fix = 'put the passages under "context"'
+    if fold_name(keys["answer"]) == "actualoutput":
+        fix = 'put the passages under "retrieval_context" (in DeepEval, "context" is gold evidence)'
+        if fold_name(keys.get("context", "")) == "context":
+            del keys["context"]
+    data = {field: row.values[key] for field, key in keys.items()}
+    for field in (*_LISTS, "config"):
+        if isinstance(data.get(field), str):
+            data[field] = _from_text(field, keys[field], data[field], row.in_cells)
+    if flat := _flat_config(row):
+        data["config"] = flat | data["config"] if isinstance(data.get("config"), dict) else flat
+    if isinstance(data.get("context"), list):
+        data["context"] = _passages(data["context"], data.get("context_ids"))
+    trace = Trace.from_dict(data)
+    missing = f"no passages were found; the keys are {found}; {fix}" if trace.context is None else None
+    return TraceRow(row.place, trace, missing)
+
+
+def _from_text(field: str, key: str, text: str, in_cell: bool) -> Any:
+    try:
+        structure = structure_in(text.strip())
+    except ValueError as error:
+        raise InvalidTrace(f'"{key}" {error}') from None
+    if structure is not None:
+        return [structure] if field in _LISTS and isinstance(structure, dict) else structure
+    if not text.strip():
+        return None
+    if in_cell and fold_name(key) == "retrievalcontext" and not re.search(r"^\||\|$", text, re.MULTILINE):
+        return _DEEPEVAL_SEPARATOR.split(text)
+    return [text] if field in _LISTS else text
+
+
+def _flat_config(row: Row) -> dict[str, Any]:
+    """Columns such as `config.top_k`, as `pandas.json_normalize` names them."""
+    config = {}
+    for key, value in row.values.items():
+        if key.lower().startswith("config.") and value is not None:
+            if row.in_cells:
+                with suppress(ValueError):
+                    value = number if str(number := loads(value)) == value else value
+            config[key[len("config.") :]] = value
+    return config
+
+
+def _passages(passages: list[Any], ids: object) -> list[Any]:
+    if ids:
+        if not isinstance(ids, list) or len(ids) != len(passages):
+            raise InvalidTrace(f'"retrieved_context_ids" should list one id for each of the {len(passages)} passages')
+        return [
+            {"id": id_, "text": text} if isinstance(text, str) else text
+            for id_, text in zip(ids, passages, strict=True)
+        ]
+    return [
+        _from_langchain(item) if isinstance(item, Mapping) and "page_content" in item else item for item in passages
+    ]
+
+
+def _from_langchain(document: Mapping[str, Any]) -> dict[str, Any]:
+    metadata = document.get("metadata")
+    own = {key: value for key, value in document.items() if value is not None}
+    return (metadata if isinstance(metadata, dict) else {}) | {"text": document["page_content"]} | own

@@ -9,9 +9,8 @@ from dataclasses import replace
 
 from groundwatch import Trace
 from groundwatch.checks import Outcome
-from groundwatch_collector.redaction import Redactor
 from groundwatch_server.files import TraceRow
-from groundwatch_server.redaction_key import redaction_key
+from groundwatch_server.redaction_key import open_redactor
 from groundwatch_server.runtime import Runtime
 from groundwatch_server.store import intake, outcomes, traces
 from groundwatch_server.store.tables import traces as traces_table
@@ -23,7 +22,7 @@ class Importer:
 
     def __init__(self, runtime: Runtime) -> None:
         settings, self._store = runtime.settings, runtime.store
-        self._redactor = Redactor(redaction_key(settings, self._store), settings.redact_patterns)
+        self._redactor = open_redactor(settings, self._store)
         self._judge = Judge(runtime.scorer(), settings, self._store)
         self._seen: Counter[bytes] = Counter()
         self._retention_seconds = settings.retention_days * 86_400

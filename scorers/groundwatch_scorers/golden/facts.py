@@ -2,20 +2,23 @@
 
 import re
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from groundwatch import Passage, Trace
-from groundwatch_scorers import Scorer
 from groundwatch_scorers.golden.question import Question, Wordings
 from groundwatch_scorers.golden.result import Fact
 from groundwatch_scorers.score import Support
 from groundwatch_scorers.text import normalise
+
+if TYPE_CHECKING:
+    from groundwatch_scorers import Scorer
 
 _DECORATION = re.compile(r"\[\^?\d+\]|[*`]")
 _DENIED_BEFORE = re.compile(r"(\b(not|never|no longer|instead of|rather than)|n't)\s*$")
 _DENIED_AFTER = re.compile(r"\s*[이가은는]?\s*(아니|아닙|아닌|아닐|아님|않)")
 
 
-def check_facts(question: Question, trace: Trace, scorer: Scorer) -> tuple[Fact, ...]:
+def check_facts(question: Question, trace: Trace, scorer: "Scorer") -> tuple[Fact, ...]:
     answer = [Passage("answer", trace.answer)]
     facts = []
     for wordings in question.required_facts:
@@ -37,7 +40,7 @@ def check_facts(question: Question, trace: Trace, scorer: Scorer) -> tuple[Fact,
     return tuple(facts)
 
 
-def _support(wordings: Wordings, passages: Sequence[Passage], scorer: Scorer) -> Support:
+def _support(wordings: Wordings, passages: Sequence[Passage], scorer: "Scorer") -> Support:
     passages = [passage for passage in passages if passage.text.strip()]
     if not passages:
         return Support.UNSUPPORTED

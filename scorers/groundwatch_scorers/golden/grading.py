@@ -3,9 +3,9 @@
 from dataclasses import replace
 from datetime import UTC, datetime, time
 from statistics import fmean
+from typing import TYPE_CHECKING
 
 from groundwatch import AnswerStatus, Trace
-from groundwatch_scorers import Scorer
 from groundwatch_scorers.golden.facts import check_facts
 from groundwatch_scorers.golden.failures import Answer, failures
 from groundwatch_scorers.golden.question import Behaviour, Question
@@ -13,8 +13,11 @@ from groundwatch_scorers.golden.ranking import ranking_metrics
 from groundwatch_scorers.golden.result import Grade, Metric
 from groundwatch_scorers.score import Score, Support
 
+if TYPE_CHECKING:
+    from groundwatch_scorers import Scorer
 
-def grade(question: Question, trace: Trace, scorer: Scorer, k: int = 5) -> Grade:
+
+def grade(question: Question, trace: Trace, scorer: "Scorer", k: int = 5) -> Grade:
     if question.as_of:
         # Which of two passages is in force depends on the day.
         trace = replace(trace, time=datetime.combine(question.as_of, time(12), UTC))

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from rich.text import Text
 
+from groundwatch_scorers.models import fetch_models
 from groundwatch_server.demo.story import Story, StoryFailed
 from groundwatch_server.demo.webhook import Webhook
 from groundwatch_server.process import run_roles
@@ -31,6 +32,9 @@ def run_demo(own: Settings, data_dir: Path, port: int | None, keep_serving: bool
     settings = _apart(own, data_dir=data_dir, port=port or _free_port(), notify=[webhook.url], sample_rate=1)
     url = f"http://127.0.0.1:{settings.port}"
     console.print(Text("\nGroundwatch demo\n", "bold"), _INTRODUCTION, sep="\n")
+
+    # Now, so that a download shows its progress, and a failure its fix, before the story starts.
+    fetch_models(settings.models_dir)
 
     def tell() -> None:
         try:

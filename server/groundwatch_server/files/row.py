@@ -71,9 +71,12 @@ class Columns:
 
     def keys(self, values: Mapping[str, Any]) -> dict[str, str]:
         """For each field that has a value, the key that holds it."""
-        filled = [key for key, value in values.items() if value is not None and self.field(key)]
-        filled.sort(key=lambda key: self._known[fold_name(key)], reverse=True)
-        return {self._known[fold_name(key)][1]: key for key in filled}
+        best: dict[str, tuple[int, str]] = {}
+        for key, value in values.items():
+            if value is not None and (known := self._known.get(fold_name(key))):
+                rank, field = known
+                best[field] = min(best.get(field, (rank, key)), (rank, key))
+        return {field: key for field, (_, key) in best.items()}
 
 
 def loads(text: str) -> Any:

@@ -89,7 +89,7 @@ def _trace_row(row: Row) -> TraceRow:
     data = {field: row.values[key] for field, key in keys.items()}
     for field in (*_LISTS, "config"):
         if isinstance(data.get(field), str):
-            data[field] = _from_text(field, keys[field], data[field], row.in_cells)
+            data[field] = _from_text(field, keys[field], data[field])
     if flat := _flat_config(row):
         data["config"] = flat | data["config"] if isinstance(data.get("config"), dict) else flat
     if isinstance(data.get("context"), list):
@@ -99,7 +99,7 @@ def _trace_row(row: Row) -> TraceRow:
     return TraceRow(row.place, trace, missing)
 
 
-def _from_text(field: str, key: str, text: str, in_cell: bool) -> Any:
+def _from_text(field: str, key: str, text: str) -> Any:
     try:
         structure = structure_in(text.strip())
     except ValueError as error:
@@ -108,7 +108,7 @@ def _from_text(field: str, key: str, text: str, in_cell: bool) -> Any:
         return [structure] if field in _LISTS and isinstance(structure, dict) else structure
     if not text.strip():
         return None
-    if in_cell and fold_name(key) == "retrievalcontext" and not re.search(r"^\||\|$", text, re.MULTILINE):
+    if fold_name(key) == "retrievalcontext" and not re.search(r"^\||\|$", text, re.MULTILINE):
         return _DEEPEVAL_SEPARATOR.split(text)
     return [text] if field in _LISTS else text
 

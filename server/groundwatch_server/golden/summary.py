@@ -37,6 +37,9 @@ GROUPS: dict[str, dict[Metric | Check, str]] = {
         Metric.REPHRASING_PASS_RATE: "Over rephrasings",
     },
 }
+LABELS = {name: label for group in GROUPS.values() for name, label in group.items()}
+BRIEF_METRICS = (Metric.RECALL, Metric.CONTEXT_PRECISION, Metric.FAITHFULNESS, Metric.COMPLETENESS)
+"""Those that fit a table with a row for each question or type."""
 NOT_MEASURED = "not measured"
 
 

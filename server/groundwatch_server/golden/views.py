@@ -13,17 +13,24 @@ from groundwatch_scorers.golden.result import Metric
 from groundwatch_server.golden.comparison import Change, Comparison, Flip
 from groundwatch_server.golden.gates import SIGNIFICANCE, Gate
 from groundwatch_server.golden.run import Result, Run, Verdict
-from groundwatch_server.golden.summary import GROUPS, NOT_MEASURED, Summary, by_type, cost, summarise
+from groundwatch_server.golden.summary import (
+    BRIEF_METRICS,
+    GROUPS,
+    LABELS,
+    NOT_MEASURED,
+    Summary,
+    by_type,
+    cost,
+    summarise,
+)
 from groundwatch_server.terminal import labelled_rows, safe, table, trace_body
 
-BRIEF_METRICS = (Metric.RECALL, Metric.CONTEXT_PRECISION, Metric.FAITHFULNESS, Metric.COMPLETENESS)
 _MARKS = {
     Verdict.PASS: ("✓ pass", "green"),
     Verdict.UNSTABLE: ("~ unstable", "yellow"),
     Verdict.FAIL: ("✗ fail", "red"),
     Verdict.NOT_MEASURED: ("? not measured", "dim"),
 }
-_LABELS = {name: label for group in GROUPS.values() for name, label in group.items()}
 
 
 def run_view(run: Run) -> Iterator[RenderableType]:
@@ -44,7 +51,7 @@ def _name(split: Split) -> str:
 
 
 def _brief(k: int) -> list[str]:
-    return [_LABELS[metric].format(k=k) for metric in BRIEF_METRICS]
+    return [LABELS[metric].format(k=k) for metric in BRIEF_METRICS]
 
 
 def _by_question(results: Sequence[Result], k: int) -> Table:

@@ -71,7 +71,7 @@ def _failure_rates() -> Json:
         "Found by the sequential test. A row leads to the evidence.",
         {"Firing": (by("max", metrics.REGRESSION.labels, select(metrics.REGRESSION, *CHOSEN)), "none")},
         links=[link("Evidence", "${__data.fields.link:raw}")],
-        hide=["link", "Value"],
+        hide=["link", "incident", "leading", "Value"],
         empty="None reported",
     )
     lacking = (*CHOSEN, f'check="{CONTEXT_LACKS_ANSWER}"')
@@ -208,6 +208,7 @@ def _pipeline() -> Json:
     service = ["service", "environment"]
     legend = "{{service}} {{environment}}"
     scored = flow(metrics.TRACES, service, 'outcome="scored"')
+    events = per_second(metrics.EVENTS, "$__rate_interval")
     rows = [
         [
             gauge("Waiting traces", metrics.PENDING, "short"),
@@ -218,6 +219,7 @@ def _pipeline() -> Json:
         [
             graph("Traces by outcome", metrics.TRACES.help, {"{{outcome}}": flow(metrics.TRACES, ["outcome"])}, "cps"),
             graph("Lag", metrics.LAG.help, {"{{topic}}": current(metrics.LAG)}, "short"),
+            graph("Lag in time", metrics.LAG_AGE.help, {"{{topic}}": current(metrics.LAG_AGE)}, "s"),
         ],
         [
             graph(
@@ -237,10 +239,10 @@ def _pipeline() -> Json:
             graph(
                 "Judge latency",
                 "Mean time to score one trace.",
-                {legend: share(flow(metrics.JUDGE_SECONDS, service), scored)},
+                {"mean": share(*(per_second(m, "$__rate_interval") for m in (metrics.JUDGE_SECONDS, metrics.JUDGED)))},
                 "s",
             ),
-            graph("Oldest wait", metrics.PENDING_AGE.help, {"oldest": current(metrics.PENDING_AGE)}, "s"),
+            graph("Other events", metrics.EVENTS.help, {"{{event}} {{reason}}": events}, "cps"),
             graph("Dead letters", metrics.DEAD_LETTERS.help, {"set aside": current(metrics.DEAD_LETTERS)}, "short"),
         ],
     ]

@@ -33,21 +33,28 @@ ANSWERS = Metric("groundwatch_answers_total", "Answers that a check was applied 
 FAILED_ANSWERS = Metric(
     "groundwatch_failed_answers_total", "Answers with the check's failure, weighted for sampling.", RATE
 )
-JUDGE_SECONDS = Metric("groundwatch_judge_seconds_total", "Time that scorers spent judging.", VARIANT)
+JUDGE_SECONDS = Metric("groundwatch_judge_seconds_total", "Time that scorers spent judging.")
+JUDGED = Metric("groundwatch_judged_total", "Traces that they judged in that time.")
+EVENTS = Metric(
+    "groundwatch_pipeline_events_total",
+    "What else the pipeline counts, such as OpenTelemetry traces that held no question.",
+    ("event", "reason"),
+)
 VARIANT_STARTED = Metric(
     "groundwatch_variant_start_time_seconds",
     "When a variant's first trace happened, and how its config differs from the variant before.",
     (*VARIANT, "changed"),
 )
 REGRESSION = Metric(
-    "groundwatch_regression_firing",
-    "1 for each check of a regression that is firing.",
-    (*VARIANT, "check", "changed", "cause", "link"),
+    "groundwatch_regression",
+    "1 for each check that is firing. The checks of one change share an incident, and one of them leads it.",
+    (*VARIANT, "incident", "leading", "check", "kind", "changed", "cause", "link"),
 )
 PENDING = Metric("groundwatch_pending_traces", "Assembled traces that wait for a scorer.")
 PENDING_AGE = Metric("groundwatch_pending_oldest_age_seconds", "How long the oldest of them has waited; 0 with none.")
 BUS_UP = Metric("groundwatch_bus_up", "1 if the monitor could reach the bus during this scrape.")
 LAG = Metric("groundwatch_bus_lag_records", "Records of a topic that its readers have not finished.", ("topic",))
+LAG_AGE = Metric("groundwatch_bus_lag_seconds", "The age of the oldest of those records; 0 with none.", ("topic",))
 DEAD_LETTERS = Metric("groundwatch_dead_letters", "Records that were set aside and have not been replayed.")
 INFO = Metric("groundwatch_info", "1, with the monitor's version and the address of its pages.", ("version", "url"))
 

@@ -69,23 +69,22 @@ def _alerts() -> list[Rule]:
 
 
 def _regression() -> Rule:
-    # Checks and causes stay out of the labels, so that a second failing check doesn't page again.
+    # Only what never changes is a label, so that a second failing check or a revised cause doesn't page again.
     # The two minutes carry the alert over a monitor's restart.
-    firing = f"max_over_time({select(metrics.REGRESSION)}[2m])"
-    this_one = f"max_over_time({select(metrics.REGRESSION, 'link=%q')}[2m])"
+    leading = select(metrics.REGRESSION, 'leading="true"') + "[2m]"
+    this_one = f"max_over_time({select(metrics.REGRESSION, 'incident=%q')}[2m])"
 
     def listed(label: str) -> str:
-        rows = f"printf `{by('max', [label], this_one)}` $labels.link | query | sortByLabel `{label}`"
+        rows = f"printf `{by('max', [label], this_one)}` $labels.incident | query | sortByLabel `{label}`"
         item = "{{ if $i }}, {{ end }}{{ $row.Labels." + label + " }}"
         return "{{ range $i, $row := " + rows + " }}" + item + "{{ end }}"
 
     return _alert(
         "Regression",
-        when=by("max", (*SERVICE, "variant", "changed", "link"), firing),
+        when=by("max", (*SERVICE, "variant", "incident", "changed", "link"), f"max_over_time({leading})"),
         hold="0s",
         severity="critical",
-        summary=WHICH_SERVICE
-        + " got worse {{ if $labels.changed }}after {{ $labels.changed }}{{ else }}with no declared change{{ end }}",
+        summary=WHICH_SERVICE + " got worse after {{ $labels.changed }}",
         description=f"Rose: {listed('check')}. Likely cause: {listed('cause')}.",
         link="{{ $labels.link }}",
     )
@@ -109,7 +108,7 @@ def _no_traffic() -> Rule:
     return _alert(
         "NoTraffic",
         when=f"{_traces('30m')} == 0 and {ON_SERVICE} ({busy_before} or {_still_firing('NoTraffic')})"
-        f" unless {ON_INSTALLATION} {current(metrics.PENDING_AGE)} > 300",
+        f" unless {ON_INSTALLATION} {current(metrics.LAG_AGE)} > 600",
         hold="0s",
         severity="warning",
         summary=WHICH_SERVICE + " has sent no traces for 30 minutes",
@@ -127,25 +126,27 @@ def _stalled() -> Rule:
 
 
 def _lag() -> Rule:
-    lag = current(metrics.LAG)
-    grew = f"{lag} - {across_replicas(metrics.LAG, f'{metrics.LAG.name} offset 10m')}"
-    # On a small installation a dead reader never reaches a large lag, but its lag never falls either.
-    never_fell = across_replicas(metrics.LAG, f"resets({metrics.LAG.name}[10m])") + " == 0"
+    age = current(metrics.LAG_AGE)
+    earlier = across_replicas(metrics.LAG_AGE, f"{metrics.LAG_AGE.name} offset 5m")
+    # By age, not by count: it means the same at any traffic, and it is what retention acts on.
     return _alert(
         "LagGrowing",
-        when=f"{lag} and {grew} >= 10 and ({lag} > 1000 or {never_fell})",
-        hold="15m",
+        when=f"{age} > 600 and {age} >= {earlier}",
+        hold="5m",
         severity="warning",
-        summary="The readers of {{ $labels.topic }} are {{ $value | humanize }} records behind, and falling back",
+        summary="The readers of {{ $labels.topic }} are {{ $value | humanizeDuration }} behind, and not catching up",
     )
 
 
 def _unscorable() -> Rule:
     usual = f"avg_over_time({UNSCORABLE_30M}[1d] offset 1h)"
     # A service with no history is held to zero: that is when its instrumentation is most often wrong.
+    rose = f"{UNSCORABLE_30M} > 0.1 + ({usual} or 0 * {UNSCORABLE_30M}) and {_traces('30m')} >= {MIN_TRACES}"
+    # Or the fault would become the usual share, and resolve its own alert.
+    lasts = f"{UNSCORABLE_30M} > 0.1 and {ON_SERVICE} {_still_firing('UnscorableRising')}"
     return _alert(
         "UnscorableRising",
-        when=f"{UNSCORABLE_30M} > 0.1 + ({usual} or 0 * {UNSCORABLE_30M}) and {_traces('30m')} >= {MIN_TRACES}",
+        when=f"({rose}) or ({lasts})",
         hold="15m",
         severity="warning",
         summary=WHICH_SERVICE + ": {{ $value | humanizePercentage }} of traces can't be scored",

@@ -11,13 +11,20 @@ from groundwatch_server.bus import Message, Topic, next_offsets, open_bus
 from groundwatch_server.errors import BusUnavailable
 from groundwatch_server.settings import load_settings
 from groundwatch_server.workers.loop import reading
+from tests.support.bus import read
+from tests.support.server import run_command
 from tests.support.waiting import wait_until
 
 
 @pytest.fixture(params=["embedded", pytest.param("kafka", marks=pytest.mark.stack)])
-def settings(request, tmp_path):
+def options(request, tmp_path):
     kafka = request.getfixturevalue("kafka").settings() if request.param == "kafka" else {}
-    return load_settings(**{"data_dir": tmp_path} | kafka)
+    return {"data_dir": tmp_path} | kafka
+
+
+@pytest.fixture
+def settings(options):
+    return load_settings(**options)
 
 
 @pytest.fixture
@@ -26,15 +33,9 @@ def bus(settings):
         yield bus
 
 
-def take(consumer, count):
-    records = []
-    wait_until(lambda: records.extend(consumer.poll(count - len(records), 0.1)) or len(records) == count)
-    return records
-
-
 def drain(bus, topic, count):
     with closing(bus.consumer(topic)) as consumer:
-        return take(consumer, count)
+        return read(consumer, count)
 
 
 def test_a_record_arrives_whole_on_its_own_topic(bus):
@@ -59,7 +60,7 @@ def test_one_key_keeps_its_partition_and_its_order(bus):
 def test_only_what_was_not_committed_comes_again_after_a_restart(settings):
     with closing(open_bus(settings)) as bus, closing(bus.consumer(Topic.SPANS)) as consumer:
         bus.publish(Topic.SPANS, [Message("k", b"%d" % n) for n in range(5)])
-        consumer.commit(next_offsets(take(consumer, 5)[:2]))
+        consumer.commit(next_offsets(read(consumer, 5)[:2]))
     with closing(open_bus(settings)) as bus:
         assert [record.value for record in drain(bus, Topic.SPANS, 3)] == [b"2", b"3", b"4"]
 
@@ -68,7 +69,7 @@ def test_the_backlog_is_what_is_not_committed(bus):
     assert bus.backlog(Topic.SPANS).records == 0
     bus.publish(Topic.SPANS, [Message("k")] * 3)
     with closing(bus.consumer(Topic.SPANS)) as consumer:
-        records = take(consumer, 3)
+        records = read(consumer, 3)
         backlog = bus.backlog(Topic.SPANS)
         assert (backlog.records, backlog.oldest_time) == (3, records[0].time)
         consumer.commit(next_offsets(records))
@@ -79,22 +80,25 @@ def test_the_backlog_is_what_is_not_committed(bus):
 def test_a_partition_is_caught_up_only_when_nothing_is_unread(bus):
     bus.publish(Topic.SPANS, [Message("k")] * 2)
     with closing(bus.consumer(Topic.SPANS)) as consumer:
-        (first,) = take(consumer, 1)
+        (first,) = read(consumer, 1)
         assert first.partition not in consumer.caught_up()
-        take(consumer, 1)
+        read(consumer, 1)
         wait_until(lambda: first.partition in consumer.caught_up())
+        bus.publish(Topic.SPANS, [Message("k")])
+        assert first.partition not in consumer.caught_up()
 
 
 def test_a_pause_loses_no_record(bus):
     with closing(bus.consumer(Topic.SPANS)) as consumer:
         bus.publish(Topic.SPANS, [Message("k", b"1"), Message("k", b"2")])
-        take(consumer, 1)
+        consumer.pause(1)  # while it is still joining the group
+        assert read(consumer, 1)[0].value == b"1"
         consumer.pause(0.3)
-        assert take(consumer, 1)[0].value == b"2"
+        assert read(consumer, 1)[0].value == b"2"
 
 
 def test_a_record_of_several_megabytes_passes(bus):
-    value = os.urandom(5 * 2**20)
+    value = os.urandom(12 * 2**20)
     bus.publish(Topic.SPANS, [Message("k", value)])
     assert drain(bus, Topic.SPANS, 1)[0].value == value
 
@@ -102,15 +106,33 @@ def test_a_record_of_several_megabytes_passes(bus):
 def test_a_dead_letter_says_where_it_came_from_and_can_be_erased(bus):
     bus.publish(Topic.SPANS, [Message("k", b"erase"), Message("k", b"keep")])
     with reading(bus, Topic.SPANS, threading.Event()) as reader:
-        records = take(reader.consumer, 2)
+        records = read(reader.consumer, 2)
         for record in records:
             reader.set_aside(record, "unreadable")
+    last_set_aside = drain(bus, Topic.DEAD_LETTERS, 2)[1].time
 
     assert bus.erase_dead_letters(lambda record: record.value == b"erase") == 1
+    assert bus.erase_dead_letters(lambda record: record.value == b"erase") == 0
     assert bus.backlog(Topic.DEAD_LETTERS).records == 1
     (letter,) = drain(bus, Topic.DEAD_LETTERS, 1)
     origin = {"topic": "spans", "partition": str(records[1].partition), "offset": str(records[1].offset)}
     assert (letter.value, letter.headers) == (b"keep", origin | {"reason": "unreadable"})
+    assert letter.time == last_set_aside
+
+
+def test_dead_letters_are_listed_without_their_text_and_replayed_once(bus, options):
+    origin = {"topic": "spans", "partition": "2", "offset": "17", "reason": "not JSON"}
+    bus.publish(Topic.DEAD_LETTERS, [Message("abc", b"private words", {"own": "header", **origin})])
+    (options["data_dir"] / "groundwatch.db").touch()
+
+    listed = run_command("dead-letters", "list", **options)
+    assert "spans[2] at 17  13 B  not JSON" in listed.stdout, listed.stderr
+    assert "private" not in listed.stdout
+    assert "Replayed 1 " in run_command("dead-letters", "replay", **options).stdout
+
+    assert (bus.backlog(Topic.DEAD_LETTERS).records, bus.backlog(Topic.SPANS).records) == (0, 1)
+    (record,) = drain(bus, Topic.SPANS, 1)
+    assert (record.key, record.value, record.headers) == ("abc", b"private words", {"own": "header"})
 
 
 def test_a_full_embedded_bus_refuses_spans_until_it_drains(tmp_path):
@@ -120,5 +142,5 @@ def test_a_full_embedded_bus_refuses_spans_until_it_drains(tmp_path):
             bus.publish(Topic.SPANS, [Message("k")])
         bus.publish(Topic.TRACES, [Message("the assembler can still work")])
         consumer = bus.consumer(Topic.SPANS)
-        consumer.commit(next_offsets(take(consumer, 1)))
+        consumer.commit(next_offsets(read(consumer, 1)))
         bus.publish(Topic.SPANS, [Message("k")])

@@ -26,17 +26,16 @@ groups:
       (max_over_time(groundwatch_traces_total[30m])) - min by (namespace, job, service, environment, variant, outcome)
       (min_over_time(groundwatch_traces_total[30m]))) > 0)
   - alert: GroundwatchRegression
-    expr: max by (namespace, job, service, environment, variant, changed, link) (max_over_time(groundwatch_regression_firing[2m]))
+    expr: max by (namespace, job, service, environment, variant, incident, changed, link) (max_over_time(groundwatch_regression{leading="true"}[2m]))
     for: 0s
     labels:
       severity: critical
     annotations:
-      summary: '{{ $labels.service }} ({{ $labels.environment }}) got worse {{ if $labels.changed }}after {{ $labels.changed
-        }}{{ else }}with no declared change{{ end }}'
-      description: 'Rose: {{ range $i, $row := printf `max by (check) (max_over_time(groundwatch_regression_firing{link=%q}[2m]))`
-        $labels.link | query | sortByLabel `check` }}{{ if $i }}, {{ end }}{{ $row.Labels.check }}{{ end }}. Likely
-        cause: {{ range $i, $row := printf `max by (cause) (max_over_time(groundwatch_regression_firing{link=%q}[2m]))`
-        $labels.link | query | sortByLabel `cause` }}{{ if $i }}, {{ end }}{{ $row.Labels.cause }}{{ end }}.'
+      summary: '{{ $labels.service }} ({{ $labels.environment }}) got worse after {{ $labels.changed }}'
+      description: 'Rose: {{ range $i, $row := printf `max by (check) (max_over_time(groundwatch_regression{incident=%q}[2m]))`
+        $labels.incident | query | sortByLabel `check` }}{{ if $i }}, {{ end }}{{ $row.Labels.check }}{{ end }}.
+        Likely cause: {{ range $i, $row := printf `max by (cause) (max_over_time(groundwatch_regression{incident=%q}[2m]))`
+        $labels.incident | query | sortByLabel `cause` }}{{ if $i }}, {{ end }}{{ $row.Labels.cause }}{{ end }}.'
       link: '{{ $labels.link }}'
       runbook: docs/runbooks.md#groundwatchregression
   - alert: GroundwatchRateAboveCeiling
@@ -55,8 +54,8 @@ groups:
       outcome) (max_over_time(groundwatch_traces_total[30m])) - min by (namespace, job, service, environment, variant,
       outcome) (min_over_time(groundwatch_traces_total[30m]))) == 0 and on (namespace, job, service, environment)
       (sum by (namespace, job, service, environment) (groundwatch:traces:increase1h offset 30m) >= 50 or ALERTS{alertname="GroundwatchNoTraffic",
-      alertstate="firing"}) unless on (namespace, job) max by (namespace, job) (groundwatch_pending_oldest_age_seconds)
-      > 300
+      alertstate="firing"}) unless on (namespace, job) max by (namespace, job, topic) (groundwatch_bus_lag_seconds)
+      > 600
     for: 0s
     labels:
       severity: warning
@@ -75,21 +74,20 @@ groups:
       summary: Nothing is being scored, and the oldest trace has waited {{ $value | humanizeDuration }}
       runbook: docs/runbooks.md#groundwatchscoringstalled
   - alert: GroundwatchLagGrowing
-    expr: max by (namespace, job, topic) (groundwatch_bus_lag_records) and max by (namespace, job, topic) (groundwatch_bus_lag_records)
-      - max by (namespace, job, topic) (groundwatch_bus_lag_records offset 10m) >= 10 and (max by (namespace, job,
-      topic) (groundwatch_bus_lag_records) > 1000 or max by (namespace, job, topic) (resets(groundwatch_bus_lag_records[10m]))
-      == 0)
-    for: 15m
+    expr: max by (namespace, job, topic) (groundwatch_bus_lag_seconds) > 600 and max by (namespace, job, topic)
+      (groundwatch_bus_lag_seconds) >= max by (namespace, job, topic) (groundwatch_bus_lag_seconds offset 5m)
+    for: 5m
     labels:
       severity: warning
     annotations:
-      summary: The readers of {{ $labels.topic }} are {{ $value | humanize }} records behind, and falling back
+      summary: The readers of {{ $labels.topic }} are {{ $value | humanizeDuration }} behind, and not catching up
       runbook: docs/runbooks.md#groundwatchlaggrowing
   - alert: GroundwatchUnscorableRising
-    expr: groundwatch:unscorable:ratio30m > 0.1 + (avg_over_time(groundwatch:unscorable:ratio30m[1d] offset 1h)
+    expr: (groundwatch:unscorable:ratio30m > 0.1 + (avg_over_time(groundwatch:unscorable:ratio30m[1d] offset 1h)
       or 0 * groundwatch:unscorable:ratio30m) and sum by (namespace, job, service, environment) (max by (namespace,
       job, service, environment, variant, outcome) (max_over_time(groundwatch_traces_total[30m])) - min by (namespace,
-      job, service, environment, variant, outcome) (min_over_time(groundwatch_traces_total[30m]))) >= 50
+      job, service, environment, variant, outcome) (min_over_time(groundwatch_traces_total[30m]))) >= 50) or (groundwatch:unscorable:ratio30m
+      > 0.1 and on (namespace, job, service, environment) ALERTS{alertname="GroundwatchUnscorableRising", alertstate="firing"})
     for: 15m
     labels:
       severity: warning

@@ -41,7 +41,7 @@ class Producer:
                 key=message.key.encode(),
                 value=message.value,
                 headers=[(header, value.encode()) for header, value in message.headers.items()],
-                timestamp_ms=int(message.time * 1000) if isinstance(message, Record) else None,
+                timestamp_ms=round(message.time * 1000) if isinstance(message, Record) else None,
             )
             for message in messages
         ]

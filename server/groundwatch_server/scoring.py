@@ -30,6 +30,11 @@ class ScoredRow:
     row: TraceRow | BadRow
     score: Score
 
+    def json_line(self) -> bytes:
+        """The reason has its cause beside its code, since here it is read by a person and labels no metric."""
+        reason = self.score.reason and f"{self.score.reason}: {self.score.detail}"
+        return self.score.model_copy(update={"reason": reason}).model_dump_json().encode() + b"\n"
+
 
 def score_rows(
     rows: Iterable[TraceRow | BadRow], scorer: Scorer, *, check_citations: bool = True, jobs: int = 1

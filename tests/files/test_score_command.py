@@ -30,9 +30,10 @@ def test_one_score_a_line_in_order_with_bad_lines_reported_by_number(tmp_path):
     assert done.returncode == 1
     assert "line 2: not valid JSON" in done.stderr
     assert "unsupported_claim" in made_up["failures"]
-    assert (broken["scored"], broken["reason"]) == (False, "malformed")
+    assert not broken["scored"]
+    assert broken["reason"].startswith("malformed: line 2")
     assert (unknown["scored"], unknown["failures"]) == (False, [])
-    assert "answer, chunks" in unknown["detail"]
+    assert "answer, chunks" in unknown["reason"]
     assert [(item["id"], item["failures"]) for item in good] == [(str(n), []) for n in range(9)]
     assert made_up == score(MADE_UP).model_dump(mode="json")
 

@@ -145,6 +145,15 @@ def test_typed_cells_and_flattened_config(read):
     assert trace.context == (Passage("12", "P."),)
 
 
+@pytest.mark.parametrize(
+    ("time", "latency", "milliseconds"),
+    [("2027-01-02 9:00", "12,5", 12.5), ("2027/1/2 09:00:00", "1,234.5", 1234.5), ("2027. 1. 2. 9:00", "n/a", None)],
+)
+def test_dates_and_numbers_as_a_spreadsheet_writes_them(read, time, latency, milliseconds):
+    (trace,) = read("t.csv", f"answer;time;latency_ms\nA.;{time};{latency}")
+    assert (trace.time, trace.latency_ms) == (datetime(2027, 1, 2, 9, tzinfo=UTC), milliseconds)
+
+
 def test_nan_is_missing_and_half_an_emoji_is_replaced(read):
     assert read("t.jsonl", '{"answer": "Hi \\ud83d", "context": NaN}') == [Trace("Hi \ufffd")]
 

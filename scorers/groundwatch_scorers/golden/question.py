@@ -58,7 +58,7 @@ class GoldDocument(Value):
 
     def includes(self, passage: Passage) -> bool:
         """In whatever version."""
-        names = [passage.id, passage.id.partition("#")[0]]
+        names: list[object] = [passage.id, passage.id.partition("#")[0]]
         names += [passage.metadata.get(key) for key in ("source_id", "document_id", "doc_id", "source")]
         return _composed(self.id) in [_composed(str(name)) for name in names if name is not None]
 

@@ -49,7 +49,7 @@ def command(
             if isinstance(item.row, BadRow):
                 complain(f"{file}: {item.row}")
             if output is Format.JSONL:
-                sys.stdout.buffer.write(item.score.model_dump_json().encode() + b"\n")
+                sys.stdout.buffer.write(item.json_line())
                 sys.stdout.flush()
             elif not isinstance(item.row, BadRow) and (
                 item.score.failures or not item.score.scored or not failures_only

@@ -5,6 +5,7 @@ import signal
 import socket
 import threading
 from pathlib import Path
+from typing import Any
 
 from rich.text import Text
 
@@ -57,10 +58,10 @@ def run_demo(own: Settings, data_dir: Path, port: int | None, keep_serving: bool
     return run_roles(settings, list(Role)) and told.is_set()
 
 
-def _apart(own: Settings, **demo: object) -> Settings:
+def _apart(own: Settings, **demo: Any) -> Settings:
     """Only where the models are is taken from the user's settings: the demo must not reach a real database or pager."""
     defaults = {name: field.get_default(call_default_factory=True) for name, field in Settings.model_fields.items()}
-    models = {"models_dir": own.models_dir, "judge_threads": own.judge_threads}
+    models: dict[str, Any] = {"models_dir": own.models_dir, "judge_threads": own.judge_threads}
     return Settings(**defaults | models | demo | {"public_url": f"http://127.0.0.1:{demo['port']}"})
 
 

@@ -67,7 +67,7 @@ def xlsx_rows(stream: BinaryIO, columns: Columns) -> Iterator[Row | BadRow]:
         without_header = []
         for sheet in sheets:
             # Some programs state a wrong size, which would cut rows off.
-            sheet.reset_dimensions()  # type: ignore[attr-defined]
+            sheet.reset_dimensions()
             cells = ([_cell_text(value) for value in row] for row in sheet.iter_rows(values_only=True))
             try:
                 yield from _table_rows(cells, columns, f'sheet "{sheet.title}", ' if len(sheets) > 1 else "")

@@ -1,7 +1,8 @@
-"""Lists and objects spelled out in one cell: as JSON, or as pandas writes Python lists and NumPy arrays."""
+"""What a cell spells: lists as JSON or as pandas writes them, and dates and numbers as spreadsheets do."""
 
 import ast
 import re
+import unicodedata
 import warnings
 from typing import Any
 
@@ -11,7 +12,26 @@ _EXCEL_CELL_CHARACTERS = 32_767
 
 # "[1] Leave is 15 days." is text, and "[1]" is a list.
 _STRUCTURE = re.compile(r"""\{\s*(["']|\}$)|[\[(]\s*(["'‘“{]|\[["'\]]|[\w.]+\()|\[[\d\s,.]*\]$""")
+_YEAR_FIRST = re.compile(r"(\d{4}) ?[-./년] ?(\d{1,2}) ?[-./월] ?(\d{1,2})[.일]?(?: +(\d{1,2})(:[\d:.]+))?")
 _TOKEN = re.compile(r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+"|[^\s'"]+|\s+|.""", re.DOTALL)
+
+
+def iso_time(cell: str) -> str:
+    """`2027. 1. 2.` and `2027/1/2 9:00` in ISO 8601. Anything else is left alone: day or month first is ambiguous."""
+    if not (match := _YEAR_FIRST.fullmatch(cell)):
+        return cell
+    year, month, day, hour, rest = match.groups()
+    return f"{year}-{month:0>2}-{day:0>2}" + (f"T{hour:0>2}{rest}" if hour else "")
+
+
+def plain_number(cell: str) -> str | None:
+    """Without separators that can mean only one thing, as in `12,5` and `1,234.5`. None for a missing value."""
+    cell = "".join(unicodedata.normalize("NFKC", cell).split())
+    if cell.lower() in ("", "-", "nan", "na", "n/a", "none", "null"):
+        return None
+    if re.fullmatch(r"[\d.]+,(\d{1,2}|\d{4,})", cell):
+        return cell.replace(".", "").replace(",", ".")
+    return cell.replace(",", "") if re.fullmatch(r"\d{1,3}(,\d{3})+\.\d+", cell) else cell
 
 
 def structure_in(cell: str) -> Any:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
@@ -11,7 +11,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from groundwatch import InvalidTrace, Trace
-from groundwatch_server.files.cells import structure_in
+from groundwatch_collector.answers import unwrap
+from groundwatch_server.files.cells import iso_time, plain_number, structure_in
 from groundwatch_server.files.row import BadRow, Columns, Row, as_row, fold_name, loads
 from groundwatch_server.files.rows import read_rows
 
@@ -26,6 +27,10 @@ _COLUMNS = Columns(
     },
 )
 _LISTS = ("context", "context_ids", "citations", "history")
+_SPELLED_BY_SPREADSHEETS: dict[str, Callable[[str], str | None]] = {
+    "time": iso_time,
+    **dict.fromkeys(("latency_ms", "input_tokens", "output_tokens"), plain_number),
+}
 # DeepEval joins passages with a bare bar; a Markdown table has spaces or dashes around its own.
 _DEEPEVAL_SEPARATOR = re.compile(r"(?<=[^\s|:-])\|(?=[^\s|:-])")
 
@@ -90,11 +95,14 @@ def _trace_row(row: Row) -> TraceRow:
     for field in (*_LISTS, "config"):
         if isinstance(data.get(field), str):
             data[field] = _from_text(field, keys[field], data[field])
+    for field, read in _SPELLED_BY_SPREADSHEETS.items():
+        if isinstance(data.get(field), str):
+            data[field] = read(data[field])
     if flat := _flat_config(row):
         data["config"] = flat | data["config"] if isinstance(data.get("config"), dict) else flat
     if isinstance(data.get("context"), list):
         data["context"] = _passages(data["context"], data.get("context_ids"))
-    trace = Trace.from_dict(data)
+    trace = unwrap(Trace.from_dict(data))
     missing = f"no passages were found; the keys are {found}; {fix}" if trace.context is None else None
     return TraceRow(row.place, trace, missing)
 

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from datetime import date, datetime
 from enum import StrEnum
@@ -13,7 +14,7 @@ from pydantic import ValidationError
 from groundwatch_scorers.golden.question import Behaviour, FailureCode, Question, Split
 from groundwatch_server.errors import UserError
 from groundwatch_server.files import BadFile, BadRow, Columns, Row, read_rows
-from groundwatch_server.files.cells import structure_in
+from groundwatch_server.files.cells import iso_time, structure_in
 from groundwatch_server.files.row import fold_name
 from groundwatch_server.terminal import escaped
 
@@ -37,7 +38,6 @@ _COLUMNS = Columns(
 _YES = {"true", "yes", "y", "1", "o", "예", "네"}
 _NO = {"false", "no", "n", "0", "x", "아니오", "아니요"}
 _BULLET = re.compile(r"^([-*•]|\d{1,2}[.)])\s+")
-_YEAR_FIRST = re.compile(r"(\d{4})\s*[-./년]\s*(\d{1,2})\s*[-./월]\s*(\d{1,2})\s*[.일]?")
 
 
 class BadGoldenSet(UserError):
@@ -120,7 +120,8 @@ def _question(row: Row, problems: list[str]) -> Question | None:
 def _text(value: object) -> str:
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         raise ValueError("should be text")
-    return str(value).strip()
+    # As macOS and web pages leave text. It would reach the chatbot, and change the protocol.
+    return unicodedata.normalize("NFC", str(value)).replace("\xa0", " ").strip()
 
 
 def _items(value: object, separators: str) -> list[Any]:
@@ -170,9 +171,7 @@ def _flag(value: object) -> bool:
 def _day(value: object) -> date:
     text = _text(value)
     try:
-        if match := _YEAR_FIRST.fullmatch(text):
-            return date(*map(int, match.groups()))
-        return datetime.fromisoformat(text).date()
+        return datetime.fromisoformat(iso_time(text)).date()
     except ValueError:
         raise ValueError(f'"{text[:40]}" should be a date with the year first, such as 2027-01-31') from None
 

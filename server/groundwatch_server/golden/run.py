@@ -10,7 +10,6 @@ from functools import cached_property
 from pathlib import Path
 from statistics import fmean
 from typing import Any, Self
-from unicodedata import normalize
 
 from pydantic import BaseModel, ValidationError, computed_field
 
@@ -204,5 +203,4 @@ def some(ids: Sequence[str], most: int = 8) -> str:
 
 
 def short_hash(value: object) -> str:
-    text = normalize("NFC", json.dumps(value, sort_keys=True, ensure_ascii=False))
-    return hashlib.sha256(text.encode()).hexdigest()[:12]
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]

@@ -2,12 +2,12 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 from grafanalib import core
 
 Json = dict[str, Any]
-Panel = core.Panel
+Panel: TypeAlias = core.Panel
 
 SCHEMA_VERSION = 42
 DATASOURCE = {"type": "prometheus", "uid": "${datasource}"}

@@ -16,11 +16,16 @@ RECORD_OVERHEAD_BYTES = 4096
 """Room for a key, headers and framing."""
 
 
+class _NeverFlushing(KafkaProducer):  # type: ignore[misc]
+    def flush(self, timeout: float | None = None) -> None:
+        """`close` calls this, and in an outage would raise before the sender stops. A publish waits by itself."""
+
+
 class Producer:
     def __init__(self, cluster: Cluster, settings: Settings) -> None:
         self._settings = settings
         self._client = cluster.connect(
-            KafkaProducer,
+            _NeverFlushing,
             enable_idempotence=True,
             acks="all",
             compression_type="zstd",

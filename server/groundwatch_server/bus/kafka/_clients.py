@@ -3,6 +3,7 @@
 import logging
 import ssl
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, Generic, Protocol, TypeVar
@@ -16,6 +17,7 @@ from groundwatch_server.settings import Settings
 TIMEOUT_SECONDS = 5
 """An OTLP exporter allows a request ten seconds in all, and needs time left for a retry."""
 TIMEOUT_MS = TIMEOUT_SECONDS * 1000
+RECONNECT_SECONDS = 1
 
 
 class _LastRefusal(logging.Handler):
@@ -40,6 +42,8 @@ class Cluster:
 
     def __init__(self, settings: Settings) -> None:
         self._address = ",".join(settings.kafka_brokers)
+        self._refused_until = 0.0
+        self._refusal = ""
         protocol = "SSL" if settings.kafka_tls else "PLAINTEXT"
         self._options = {
             "bootstrap_servers": list(settings.kafka_brokers),
@@ -54,6 +58,9 @@ class Cluster:
         }
 
     def connect(self, client_type: Callable[..., Any], **options: Any) -> Any:
+        # Those who queued behind a failed attempt share its answer, or each would wait as long again.
+        if time.monotonic() < self._refused_until:
+            raise BusUnavailable(self._refusal)
         transports = []
 
         def remember(**config: Any) -> Any:
@@ -67,7 +74,9 @@ class Cluster:
             # A constructor that fails leaves its network thread running.
             for transport in transports:
                 transport.close()
-            raise BusUnavailable(f"cannot connect to Kafka at {self._address}: {_last_refusal.cause}") from error
+            self._refusal = f"cannot connect to Kafka at {self._address}: {_last_refusal.cause}"
+            self._refused_until = time.monotonic() + RECONNECT_SECONDS
+            raise BusUnavailable(self._refusal) from error
 
     @contextmanager
     def outages(self) -> Iterator[None]:

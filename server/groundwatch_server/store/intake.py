@@ -1,17 +1,23 @@
-"""Storing assembled traces, each once however often it arrives."""
+"""Storing assembled traces, each once however often and in however many forms it arrives."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import orjson
 import sqlalchemy as sa
 
 from groundwatch import Trace
 from groundwatch.checks import Outcome
-from groundwatch_server.store import counts, erasure, variants
+from groundwatch_collector.questions import Question
+from groundwatch_server.store import counts, erasure, search, variants
+from groundwatch_server.store.origins import Known, Sighting, origins
 from groundwatch_server.store.sql import insert
 from groundwatch_server.store.tables import texts, traces
 from groundwatch_server.store.traces import ENTRY_COLUMNS, Entry
+
+MAX_NAME_CHARS = 200
+_NAMES = ("id", "service", "environment", "session_id", "user_id")
 
 
 @dataclass(frozen=True)
@@ -25,63 +31,152 @@ class Arrival:
     """Set when it is already known to be unscorable."""
     detail: str | None = None
     imported: bool = False
+    sighting: Sighting | None = None
+    """Set for a question from spans, which other spans may describe again."""
+
+    @classmethod
+    def of(cls, question: Question, received_at: float) -> Self:
+        reason = question.reason and question.reason.value
+        key = question.origin.span_id
+        return cls(question.trace, received_at, key, reason, question.detail, sighting=Sighting.of(question))
 
     @property
     def time(self) -> float:
         return min(self.trace.time.timestamp(), self.received_at) if self.trace.time else self.received_at
 
 
+def stored_name(name: str) -> str:
+    """A name or id as it is kept: short enough for a label and an index, and without the NUL that SQL refuses."""
+    return name[:MAX_NAME_CHARS].replace("\0", "")
+
+
 def admit(db: sa.Connection, arrivals: Sequence[Arrival]) -> list[Entry]:
     """Returns those that wait for a scorer, repeats included: the first try may have died before queueing them."""
-    known = sa.select(traces.c.id, traces.c.question_key).where(traces.c.id.in_({a.trace.id for a in arrivals}))
-    first_question = {row.id: row.question_key for row in db.execute(known)}
-    by_id: dict[str, Arrival] = {}
-    for arrival in arrivals:
-        trace = arrival.trace
-        if first_question.setdefault(trace.id, arrival.question_key) != arrival.question_key:
-            arrival = replace(arrival, trace=replace(trace, id=f"{trace.id}-{arrival.question_key}"))
-        by_id.setdefault(arrival.trace.id, arrival)
-    if by_id:
-        _insert_new(db, list(by_id.values()))
+    if not arrivals:
+        return []
+    arrivals = sorted(map(_with_stored_names, arrivals), key=lambda a: -a.sighting.source if a.sighting else 0)
+    stored = sa.select(traces.c.id, traces.c.question_key).where(traces.c.id.in_({a.trace.id for a in arrivals}))
+    first_question = {row.id: row.question_key for row in db.execute(stored)}
+    # Copies, because a transaction that fails is tried again with the same arrivals.
+    sightings = [arrival.sighting and replace(arrival.sighting) for arrival in arrivals]
+    known = Known(db, [sighting for sighting in sightings if sighting], first_question)
+    new: dict[str, tuple[Arrival, Sighting | None]] = {}
+    repeated = set()
+    for arrival, sighting in zip(arrivals, sightings, strict=True):
+        twin = sighting and known.twin_of(sighting)
+        if sighting and twin and sighting.source <= twin.source:
+            repeated.add(twin.id)
+            continue
+        name = arrival.trace.id
+        if twin and twin.trace_id == name:
+            name = twin.id
+        elif first_question.setdefault(name, arrival.question_key) != arrival.question_key:
+            name = f"{name}-{arrival.question_key}"
+        if name != arrival.trace.id:
+            arrival = replace(arrival, trace=replace(arrival.trace, id=name))
+        if sighting:
+            sighting.id = name
+            known.add(sighting)
+        if sighting and twin:
+            known.remove(twin)
+            sighting.seq = twin.seq
+            _supersede(db, arrival, sighting)
+            repeated.add(name)
+        else:
+            new.setdefault(name, (arrival, sighting))
+    entries = _insert_new(db, list(new.values())) if new else []
+    if repeated := (repeated | new.keys()) - {entry.id for entry in entries}:
+        entries += [Entry(*row) for row in db.execute(sa.select(*ENTRY_COLUMNS).where(traces.c.id.in_(repeated)))]
     # Filtered here, or the planner would walk the index of all waiting traces.
-    stored = (Entry(*row) for row in db.execute(sa.select(*ENTRY_COLUMNS).where(traces.c.id.in_(by_id))))
-    return sorted((entry for entry in stored if entry.outcome is None), key=lambda entry: entry.seq)
+    return sorted((entry for entry in entries if entry.outcome is None), key=lambda entry: entry.seq)
 
 
-def _insert_new(db: sa.Connection, arrivals: Sequence[Arrival]) -> None:
+def _with_stored_names(arrival: Arrival) -> Arrival:
+    trace = arrival.trace
+    names = {field: name for field in _NAMES if (name := getattr(trace, field)) and name != stored_name(name)}
+    if not names:
+        return arrival
+    changed: dict[str, Any] = {field: stored_name(name) for field, name in names.items()}
+    return replace(arrival, trace=replace(trace, **changed))
+
+
+def _insert_new(db: sa.Connection, arrivals: Sequence[tuple[Arrival, Sighting | None]]) -> list[Entry]:
+    prepared = _prepare(db, [arrival for arrival, _ in arrivals])
+    statement = insert(db, traces).on_conflict_do_nothing().returning(traces.c.id, traces.c.seq)
+    seqs = {found.id: found.seq for found in db.execute(statement, [row for row, _ in prepared])}
+    entries, with_text, sighted = [], [], []
+    for (arrival, sighting), (row, trace) in zip(arrivals, prepared, strict=True):
+        if (seq := seqs.get(row["id"])) is None:
+            continue
+        entries.append(Entry(seq, *(row.get(column.name) for column in ENTRY_COLUMNS[1:])))  # type: ignore[arg-type]
+        if trace:
+            with_text.append((seq, arrival, trace))
+        if sighting:
+            sighting.seq = seq
+            sighted.append(sighting.row())
+    _insert_texts(db, with_text)
+    if sighted:
+        db.execute(origins.insert(), sighted)
+    counts.add_outcomes(db, [entry for entry in entries if entry.outcome])
+    return entries
+
+
+def _supersede(db: sa.Connection, arrival: Arrival, sighting: Sighting) -> None:
+    """A better record takes the place of a stored one. If that was already counted, its outcome and counts stay."""
+    this = traces.c.seq == sighting.seq
+    outcome = db.scalar(sa.select(traces.c.outcome).where(this).with_for_update())
+    ((row, trace),) = _prepare(db, [arrival])
+    kept = row if outcome is None else {"id": row["id"], "question_key": row["question_key"], "judge": None}
+    db.execute(traces.update().where(this).values(kept))
+    db.execute(origins.update().where(origins.c.trace_seq == sighting.seq).values(sighting.row()))
+    # Text that is gone has expired or been forgotten, and stays gone.
+    if db.execute(texts.delete().where(texts.c.trace_seq == sighting.seq)).rowcount and trace and sighting.seq:
+        _insert_texts(db, [(sighting.seq, arrival, trace)])
+    if outcome is None and row["outcome"]:
+        counts.add_outcomes(db, [Entry(*found) for found in db.execute(sa.select(*ENTRY_COLUMNS).where(this))])
+
+
+def _prepare(db: sa.Connection, arrivals: Sequence[Arrival]) -> list[tuple[dict[str, Any], Trace | None]]:
+    """Each arrival's row of `traces`, and its trace unless that must be stored without text."""
     timed = [(arrival.trace, arrival.time) for arrival in arrivals]
     erased = erasure.forgotten_among(db, timed)
-    rows, text_rows = [], {}
-    for arrival, (trace, variant), is_erased in zip(arrivals, variants.assign(db, timed), erased, strict=True):
-        reason = "erased" if is_erased else arrival.reason
-        rows.append(
-            {
-                "id": trace.id,
-                "question_key": arrival.question_key,
-                "service": trace.service,
-                "environment": trace.environment,
-                "variant": variant,
-                "time": arrival.time,
-                "received_at": arrival.received_at,
-                "imported": arrival.imported,
-                "outcome": Outcome.UNSCORABLE.value if reason else None,
-                "reason": reason,
-                "latency_ms": trace.latency_ms,
-                "input_tokens": trace.input_tokens,
-                "output_tokens": trace.output_tokens,
-            }
-        )
-        if not is_erased:
-            text_rows[trace.id] = {
-                "expires_from": arrival.time,
-                "session_id": trace.session_id,
-                "user_id": trace.user_id,
-                "detail": arrival.detail,
-                "body": orjson.dumps(trace.to_dict()).decode(),
-            }
-    new = [
-        Entry(*row) for row in db.execute(insert(db, traces).on_conflict_do_nothing().returning(*ENTRY_COLUMNS), rows)
+    prepared = []
+    for arrival, (_, time), (trace, variant), gone in zip(
+        arrivals, timed, variants.assign(db, timed), erased, strict=True
+    ):
+        reason = "erased" if gone else arrival.reason
+        row = {
+            "id": trace.id,
+            "question_key": arrival.question_key,
+            "service": trace.service,
+            "environment": trace.environment,
+            "variant": variant,
+            "time": time,
+            "received_at": arrival.received_at,
+            "imported": arrival.imported,
+            "outcome": Outcome.UNSCORABLE.value if reason else None,
+            "reason": reason,
+            "latency_ms": trace.latency_ms,
+            "input_tokens": trace.input_tokens,
+            "output_tokens": trace.output_tokens,
+        }
+        prepared.append((row, None if gone else trace))
+    return prepared
+
+
+def _insert_texts(db: sa.Connection, stored: Sequence[tuple[int, Arrival, Trace]]) -> None:
+    if not stored:
+        return
+    rows = [
+        {
+            "trace_seq": seq,
+            "expires_from": arrival.time,
+            "session_id": trace.session_id,
+            "user_id": trace.user_id,
+            "detail": arrival.detail and arrival.detail.replace("\0", ""),
+            "body": orjson.dumps(trace.to_dict()).decode(),
+        }
+        for seq, arrival, trace in stored
     ]
-    if with_text := [text_rows[entry.id] | {"trace_seq": entry.seq} for entry in new if entry.id in text_rows]:
-        db.execute(texts.insert(), with_text)
-    counts.add_outcomes(db, [entry for entry in new if entry.outcome])
+    db.execute(texts.insert(), rows)
+    search.index(db, [(seq, trace) for seq, _, trace in stored])

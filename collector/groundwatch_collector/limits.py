@@ -1,0 +1,19 @@
+"""How much is accepted. Each limit is far above real use; past it, the sender is told which one it hit."""
+
+from dataclasses import dataclass
+
+MIB = 2**20
+
+MAX_JSON_DEPTH = 64
+
+
+@dataclass(frozen=True)
+class Limits:
+    max_body_bytes: int = 64 * MIB
+    """Applies to a request as sent, and again after decompression."""
+    max_span_bytes: int = 8 * MIB
+    max_trace_spans: int = 10_000
+    max_trace_bytes: int = 32 * MIB
+    max_passages: int = 1_000
+    max_text_chars: int = 2_000_000
+    """The question, answer, passages and history of one trace together."""

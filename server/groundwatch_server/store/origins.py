@@ -1,0 +1,199 @@
+"""Where each question came from, so that a second description of it is known for what it is.
+
+One question can arrive twice with different spans: replayed in part, with spans that came late, or from our SDK and
+from other instrumentation, even under two trace ids.
+"""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from groundwatch_collector.questions import Question, Source
+from groundwatch_collector.reasons import Reason
+from groundwatch_server.store.tables import metadata, partial_index, trace_seq, traces
+
+LONGEST_QUESTION_SECONDS = 600
+CLOCK_SLACK_SECONDS = 0.005
+
+origins = sa.Table(
+    "origins",
+    metadata,
+    trace_seq(),
+    sa.Column("later_in", sa.Text),  # the trace id, for a question that isn't its trace's first
+    sa.Column("source", sa.SmallInteger, nullable=False),
+    sa.Column("started", sa.Double, nullable=False),
+    sa.Column("ended", sa.Double, nullable=False),
+    # Hashes too short to give the text away, as this row outlives it. Zero for no text.
+    sa.Column("query_hash", sa.Integer, nullable=False),
+    sa.Column("answer_hash", sa.Integer, nullable=False),
+    partial_index("ix_origins_later_in", "later_in", where="later_in IS NOT NULL"),
+    sa.Index(None, "source", "ended"),
+)
+
+
+@dataclass(slots=True, eq=False)
+class Sighting:
+    """A question's outline, stored or newly arrived."""
+
+    id: str
+    span_id: str
+    service: str
+    reason: str | None
+    source: int
+    started: float
+    ended: float
+    query_hash: int
+    answer_hash: int
+    seq: int | None = None
+
+    @classmethod
+    def of(cls, question: Question) -> "Sighting":
+        trace, origin = question.trace, question.origin
+        hashes = _hash(trace.query), _hash(trace.answer)
+        return cls(
+            trace.id,
+            origin.span_id,
+            trace.service,
+            question.reason,
+            int(origin.source),
+            origin.start,
+            origin.end,
+            *hashes,
+        )
+
+    @property
+    def trace_id(self) -> str:
+        return self.id[:32]
+
+    def row(self) -> dict[str, object]:
+        return {
+            "trace_seq": self.seq,
+            "later_in": self.trace_id if self.id != self.trace_id else None,
+            "source": self.source,
+            "started": self.started,
+            "ended": self.ended,
+            "query_hash": self.query_hash,
+            "answer_hash": self.answer_hash,
+        }
+
+
+_SIGHTINGS = sa.select(
+    *(traces.c[name] for name in ("id", "question_key", "service", "reason")),
+    *(origins.c[name] for name in ("source", "started", "ended", "query_hash", "answer_hash", "trace_seq")),
+).join_from(origins, traces)
+
+
+class Known:
+    """The stored questions that a batch could be repeating, and those of the batch that were taken so far."""
+
+    def __init__(self, db: sa.Connection, batch: Sequence[Sighting], stored_ids: Iterable[str]) -> None:
+        self._by_trace: dict[str, list[Sighting]] = defaultdict(list)
+        self._by_text: dict[tuple[int, int], list[Sighting]] = defaultdict(list)
+        self._by_service: dict[tuple[int, str], list[Sighting]] = defaultdict(list)
+        rows = {}
+        if ids := list(stored_ids):
+            for condition in (traces.c.id.in_(ids), origins.c.later_in.in_(ids)):
+                rows.update({row.trace_seq: row for row in db.execute(_SIGHTINGS.where(condition))})
+        for query in _from_other_sources(batch):
+            rows.update({row.trace_seq: row for row in db.execute(query)})
+        for seq in sorted(rows):
+            self.add(Sighting(*rows[seq]))
+
+    def add(self, sighting: Sighting) -> None:
+        self._by_trace[sighting.trace_id].append(sighting)
+        self._by_service[sighting.source, sighting.service].append(sighting)
+        for text in {sighting.query_hash, sighting.answer_hash} - {0}:
+            self._by_text[sighting.source, text].append(sighting)
+
+    def remove(self, sighting: Sighting) -> None:
+        for group in (*self._by_trace.values(), *self._by_text.values(), *self._by_service.values()):
+            if sighting in group:
+                group.remove(sighting)
+
+    def twin_of(self, new: Sighting) -> Sighting | None:
+        """The known question that is the same as this one."""
+        if siblings := self._by_trace.get(new.trace_id):
+            for same in (_same_span, _same_words_and_time, _fragment):
+                if twin := next((other for other in siblings if same(new, other)), None):
+                    return twin
+        for source in _OTHER_SOURCES[new.source]:
+            others = [
+                *self._by_text.get((source, new.query_hash), ()),
+                *self._by_text.get((source, new.answer_hash), ()),
+            ]
+            if new.reason and source > new.source:
+                others += self._by_service.get((source, new.service), ())
+            if twin := next((other for other in others if _nested(new, other)), None):
+                return twin
+        return None
+
+
+_OTHER_SOURCES = {int(source): [int(other) for other in reversed(Source) if other != source] for source in Source}
+
+
+def _from_other_sources(batch: Sequence[Sighting]) -> Iterable[sa.Select[tuple[object, ...]]]:
+    """Queries by source and time, which find nothing at once where all traces come from one kind of source."""
+    groups = defaultdict(list)
+    for sighting in batch:
+        groups[sighting.source, sighting.ended // 60].append(sighting)
+    for (source, _), group in groups.items():
+        earliest = max(min(item.started for item in group), group[0].ended - LONGEST_QUESTION_SECONDS)
+        latest = max(item.ended for item in group)
+        hashes = {text for item in group for text in (item.query_hash, item.answer_hash)} - {0}
+        alike = origins.c.query_hash.in_(hashes) | origins.c.answer_hash.in_(hashes)
+        if services := {item.service for item in group if item.reason}:
+            alike |= traces.c.service.in_(services)
+        yield _SIGHTINGS.where(
+            origins.c.source.in_(_OTHER_SOURCES[source]),
+            origins.c.ended.between(earliest, latest + LONGEST_QUESTION_SECONDS),
+            origins.c.started <= latest,
+            alike,
+        )
+
+
+def _same_span(new: Sighting, other: Sighting) -> bool:
+    return new.span_id == other.span_id
+
+
+def _same_words_and_time(new: Sighting, other: Sighting) -> bool:
+    """Within one trace. The SDK's spans are each a question, whatever they say."""
+    if new.source == other.source == Source.SDK:
+        return False
+    same_words = new.query_hash == other.query_hash != 0 or new.answer_hash == other.answer_hash != 0
+    # The SDK may be called after the chain has run, so its time needn't overlap.
+    return same_words and (Source.SDK in (new.source, other.source) or _overlap(new, other))
+
+
+def _fragment(new: Sighting, other: Sighting) -> bool:
+    """Within one trace: spans that were parted from the rest of their question, or a rewording of it."""
+    if new.source == other.source == Source.SDK:
+        return False
+    if Source.SDK in (new.source, other.source) or new.reason or other.reason:
+        leftovers = (Reason.INCOMPLETE, Reason.CONTEXT_NOT_CAPTURED, Reason.TOO_LARGE)
+        is_leftover = new.source != Source.SDK and new.reason in leftovers
+        completes = other.source != Source.SDK and other.reason in leftovers and _near(new, other)
+        return _overlap(new, other) or (is_leftover and _near(new, other)) or completes
+    return False
+
+
+def _overlap(one: Sighting, other: Sighting) -> bool:
+    return one.started <= other.ended and other.started <= one.ended
+
+
+def _near(one: Sighting, other: Sighting) -> bool:
+    """Close enough to be steps of one request. A session's next question has to wait for a person to type it."""
+    return one.started - 5 <= other.ended and other.started - 5 <= one.ended
+
+
+def _nested(one: Sighting, other: Sighting) -> bool:
+    """Across traces: the lesser source's spans ran inside the better one's."""
+    inner, outer = (one, other) if one.source < other.source else (other, one)
+    return outer.started - CLOCK_SLACK_SECONDS <= inner.started and inner.ended <= outer.ended + CLOCK_SLACK_SECONDS
+
+
+def _hash(text: str) -> int:
+    words = text.strip()
+    return zlib.crc32(words.encode(errors="replace")) >> 8 | 1 if words else 0

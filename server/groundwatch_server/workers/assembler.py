@@ -1,0 +1,136 @@
+"""The assembler role: gather spans into traces, store each once, and queue it for a scorer."""
+
+import time
+from collections.abc import Sequence
+from functools import partial
+
+from groundwatch_collector.assembly import Assembler, Closed, Waits
+from groundwatch_collector.limits import MIB
+from groundwatch_collector.spans import MalformedRecord
+from groundwatch_server.bus import Message, Record, Topic
+from groundwatch_server.runtime import Runtime
+from groundwatch_server.store import counts, intake, shared
+from groundwatch_server.store.erasure import is_otel_id
+from groundwatch_server.workers.loop import Reader, reading
+
+BATCH_RECORDS = 500
+STORE_QUESTIONS = 500
+IDLE_CHECK_SECONDS = 0.2
+
+
+def run_assembler(runtime: Runtime) -> None:
+    with reading(runtime.bus, Topic.SPANS, runtime.stop) as reader:
+        worker = _Worker(runtime, reader)
+        for records in reader.batches(BATCH_RECORDS):
+            worker.handle(records)
+
+
+class _Partition:
+    def __init__(self, number: int, assembler: Assembler, counted_until: float) -> None:
+        self.number = number
+        self.assembler = assembler
+        self.counted_until = counted_until
+        """Traces with no question leave no row, so a replay knows them by having arrived no later than this."""
+        self.next_offset = 0
+        self.committed = 0
+        self.heard = time.monotonic()
+
+
+class _Worker:
+    def __init__(self, runtime: Runtime, reader: Reader) -> None:
+        self._runtime = runtime
+        self._reader = reader
+        self._partitions: dict[int, _Partition] = {}
+        self._sdk_services: set[str] = set()
+        self._closed: list[tuple[_Partition, Closed]] = []
+        self._closed_early = 0
+
+    def handle(self, records: Sequence[Record]) -> None:
+        for number in self._reader.consumer.take_revoked():
+            self._partitions.pop(number, None)
+        for record in records:
+            self._add(record)
+        self._let_time_pass()
+        while self._closed:
+            self._store(self._closed[:STORE_QUESTIONS])
+            del self._closed[:STORE_QUESTIONS]
+        self._commit()
+
+    def _add(self, record: Record) -> None:
+        partition = self._partitions.get(record.partition) or self._take_on(record.partition)
+        partition.next_offset = record.offset + 1
+        partition.heard = time.monotonic()
+        try:
+            if not is_otel_id(record.key):
+                raise MalformedRecord("the key is not a trace id in hex")
+            closed = partition.assembler.add(record.key, record.value, record.offset, record.time)
+        except MalformedRecord as error:
+            self._reader.set_aside(record, str(error))
+            return
+        self._closed += [(partition, item) for item in closed]
+        room = self._runtime.settings.assembly_max_megabytes * MIB
+        while sum(other.assembler.held_bytes for other in self._partitions.values()) > room:
+            fullest = max(self._partitions.values(), key=lambda other: other.assembler.held_bytes)
+            self._closed.append((fullest, fullest.assembler.close_oldest()))
+            self._closed_early += 1
+
+    def _take_on(self, number: int) -> _Partition:
+        def counted_until() -> float:
+            with self._runtime.store.read() as db:
+                return float(shared.get(db, _counted_mark(number)) or 0)
+
+        settings = self._runtime.settings
+        waits = Waits(
+            settings.assembly_quiet_seconds, settings.assembly_batch_seconds, settings.assembly_incomplete_seconds
+        )
+        assembler = Assembler(settings.limits(), waits, self._sdk_services)
+        self._partitions[number] = _Partition(number, assembler, self._reader.patiently(counted_until))
+        return self._partitions[number]
+
+    def _let_time_pass(self) -> None:
+        """Records tell a partition's time. The clock counts only where there are none, never during a backlog."""
+        now = time.monotonic()
+        idle = [
+            partition
+            for partition in self._partitions.values()
+            if partition.assembler.held_bytes and now - partition.heard >= IDLE_CHECK_SECONDS
+        ]
+        caught_up = self._reader.patiently(self._reader.consumer.caught_up) if idle else set()
+        for partition in idle:
+            if partition.number in caught_up:
+                self._closed += [(partition, item) for item in partition.assembler.advance(now - partition.heard)]
+            partition.heard = now
+
+    def _store(self, closed: list[tuple[_Partition, Closed]]) -> None:
+        arrivals = [intake.Arrival.of(question, item.received_at) for _, item in closed for question in item.questions]
+        dropped = [
+            (p, item.received_at) for p, item in closed if not item.questions and item.received_at > p.counted_until
+        ]
+        events = {("not_questions", ""): len(dropped), ("closed_early", ""): self._closed_early}
+
+        def write() -> list[Message]:
+            with self._runtime.store.write() as db:
+                waiting = intake.admit(db, arrivals)
+                counts.add_pipeline(db, {event: amount for event, amount in events.items() if amount})
+                for partition, latest in dict(sorted(dropped, key=lambda item: item[1])).items():
+                    name = _counted_mark(partition.number)
+                    shared.put(db, name, max(latest, shared.get(db, name) or 0))
+            return [Message(entry.id) for entry in waiting]
+
+        if ids := self._reader.patiently(write):
+            self._reader.patiently(partial(self._runtime.bus.publish, Topic.TRACES, ids))
+        self._closed_early = 0
+
+    def _commit(self) -> None:
+        """Never past an open trace: after a crash, its spans are read again."""
+        offsets = {}
+        for partition in self._partitions.values():
+            first_open = partition.assembler.first_open_offset
+            done = partition.next_offset if first_open is None else first_open
+            if done > partition.committed:
+                offsets[partition.number] = partition.committed = done
+        self._reader.commit(offsets)
+
+
+def _counted_mark(partition: int) -> str:
+    return f"not_questions_counted_until:{partition}"

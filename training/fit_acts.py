@@ -6,7 +6,6 @@ The sentences in `training/sentences` are model-written and model-labelled. The 
 """
 
 import argparse
-import json
 import random
 import re
 from collections.abc import Iterator
@@ -24,10 +23,7 @@ from groundwatch_scorers.answer.acts import BUCKETS, WEIGHTS, Act, features
 from groundwatch_scorers.answer.layout import Form, Sentence, read_layout
 from groundwatch_scorers.text import is_korean, normalise
 from training.handbooks import read_handbooks
-
-SENTENCES = Path(__file__).with_name("sentences")
-SLOTS = json.loads((SENTENCES / "slots.json").read_text(encoding="utf-8"))
-_PARTICLES = {"은": "은는", "는": "은는", "이": "이가", "가": "이가", "을": "을를", "를": "을를", "와": "과와"}
+from training.wordings import fill, templates
 
 # These label the public answers, whose models word each act in few ways; sentences that are in doubt are left out.
 _PLAIN_REFUSAL = re.compile(
@@ -55,22 +51,6 @@ class Example(NamedTuple):
     act: Act
     weight: float
     group: str
-
-
-def templates(act: Act) -> list[str]:
-    return (SENTENCES / f"{act}.txt").read_text(encoding="utf-8").splitlines()
-
-
-def fill(template: str, rng: random.Random, **given: str) -> str:
-    def word(match: re.Match[str]) -> str:
-        chosen = given.get(match[1]) or rng.choice(SLOTS["ko" if re.search("[가-힣]", template) else "en"][match[1]])
-        if not match[2]:
-            return chosen
-        closed = "가" <= chosen[-1] <= "힣" and (ord(chosen[-1]) - ord("가")) % 28
-        return chosen + _PARTICLES[match[2]][0 if closed else 1]
-
-    text = re.sub(r"\{(\w+)\}(?:([은는이가을를와])(?= ))?", word, template)
-    return text[0].upper() + text[1:] if template[0] == "{" else text
 
 
 def written(rng: random.Random) -> Iterator[Example]:

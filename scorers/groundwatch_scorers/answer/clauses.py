@@ -24,9 +24,10 @@ _LOOSE_JOINT = re.compile(
     r"[,:] (?:(?:so|but|and|though|although|however|as|since|because),? )?| (?:-+|but|so) |(?:(?<=[는은한인]데)"
     r"|(?<=[어아라해]서)|(?<=[으이되하]니)|(?<=므로)) "
 )
+_ITEM = r"[\w$%'-]+(?: [\w$%'-]+){0,2}"
 _LIST = re.compile(
     r"(?P<head>.{8,200}?\b(?:includes?|covers?|requires?|offers?|provides?|supports?|accepts?|comes with) )"
-    r"(?P<items>(?:[\w$%'-]+(?: [\w$%'-]+){0,2}, ){1,6}[\w$%'-]+(?: [\w$%'-]+){0,2},? and [\w$%'-]+(?: [\w$%'-]+){0,2})\.?"
+    rf"(?P<items>(?:{_ITEM}, ){{1,6}}{_ITEM},? and {_ITEM})\.?"
 )
 _TOPIC = re.compile(r"(?:\S+ ){0,7}?\S+(?:(?<![하되있없않쓰넘받가오나])는|(?<![않받남넘같많적높낮좋])은|면|경우|때),? ")
 

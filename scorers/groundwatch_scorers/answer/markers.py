@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from groundwatch_scorers.answer.references import References, is_number
+from groundwatch_scorers.answer.references import ID_SHAPE, References, is_number
 from groundwatch_scorers.score import Span
 
 SOURCE_LABEL = (
@@ -30,9 +30,6 @@ _NUMBERED = re.compile(
     rf"(?:see |cf\. )?(?P<noun>{_NOUN}[ :_#-]{{0,2}})?[\^#]?(?P<numbers>{_NUMBERS})\^?번?(?: ?참[고조])?", re.I
 )
 _LABELLED = re.compile(rf"{SOURCE_LABEL} ?: ?(.+)", re.IGNORECASE)
-_ID_SHAPE = re.compile(
-    r"[^\s#]{2,}#\S+|[A-Z][A-Z\d]+(?:[-_][A-Z\d.]+)+|\S+\.(?:pdf|md|docx?|html?|txt|hwp)|(?i:doc|kb)[-_]\S+"
-)
 _IDENTIFIER = re.compile(r"[A-Za-z_][\w.]*$", re.ASCII)
 _VARIABLE = re.compile(r"[a-z]|arr|array|arg[sv]|nums|lst|vec|buf|.*_.*|[a-z]+[A-Z]\w*|[a-z]{2,}\.[a-z]{2,}")
 _COLLECTION = re.compile(r"list|items|data|rows?|values|results?|matrix|parts|choices")
@@ -94,7 +91,7 @@ def _references(match: re.Match[str], references: References) -> tuple[str, ...]
         return split_references(inside, references) if cites else ()
     if inside.startswith("^") or references.has_id(inside):
         return (inside,)
-    if _names_a_passage(inside, references) or _ID_SHAPE.match(inside):
+    if _names_a_passage(inside, references) or ID_SHAPE.match(inside):
         return split_references(inside, references)
     return ()
 
@@ -104,7 +101,7 @@ def _is_named(text: str, references: References) -> bool:
 
 
 def _names_a_passage(text: str, references: References) -> bool:
-    return bool(_ID_SHAPE.fullmatch(text)) or _is_named(text, references)
+    return bool(ID_SHAPE.fullmatch(text)) or _is_named(text, references)
 
 
 def _numbers(text: str) -> Iterator[str]:
@@ -150,7 +147,7 @@ def _link(match: re.Match[str], references: References) -> Marker:
         or re.fullmatch(SOURCE_LABEL, text, re.IGNORECASE)
         or (re.search(rf"(?:[(.!?]|{SOURCE_LABEL} ?:)$", before, re.IGNORECASE) and not re.match(r" ?\w", after))
         or (before.endswith(("다", "요")) and not re.match(r" ?\w", after))
-        or _ID_SHAPE.fullmatch(text)
+        or ID_SHAPE.fullmatch(text)
     )
     targets = [(name, references.by_name(name)) for name in (url, text) if not is_number(name)]
     named = [name for name, target in sorted(targets, key=lambda item: item[1].whole_document) if target.passages]

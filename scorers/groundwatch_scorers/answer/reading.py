@@ -24,6 +24,7 @@ _YES_OR_NO = re.compile(
 _CITED_ODDS = 12
 _LISTED_ODDS = 4
 _ALONE_ODDS = 3
+_DECLARED_ODDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,8 @@ class Clause:
 @dataclass(frozen=True)
 class Answer:
     clauses: tuple[Clause, ...]
+    source_list: tuple[str, ...]
+    """References that stand apart from any sentence."""
     definitions: Mapping[str, str]
     """What the answer says that its footnotes and numbers stand for."""
 
@@ -66,23 +69,28 @@ def extract_claims(answer: str, passages: Sequence[Passage] = ()) -> list[Claim]
     return [clause.claim for clause in read_answer(answer, References(passages)).claims]
 
 
-def read_answer(answer: str, references: References) -> Answer:
+def read_answer(answer: str, references: References, declared_refusal: bool = False) -> Answer:
+    """A declared refusal tips doubtful wording towards a refusal, and no more than that."""
     normalised = Normalised(answer)
     layout = read_layout(normalised.text, references)
-    clauses = list(_clauses(layout.sentences))
+    clauses = list(_clauses(layout.sentences, _DECLARED_ODDS if declared_refusal else 1))
     if any(clause.act is not Act.COURTESY and not _is_bare(clause) for clause in clauses):
         # What follows a bare "No." says the same in a form that can be checked.
         clauses = [replace(c, act=Act.COURTESY) if _is_bare(c) and not c.references else c for c in clauses]
     if len({clause.sentence for clause in clauses if clause.act is Act.CLAIM}) == 1:
         clauses = [replace(c, references=c.references or tuple(dict.fromkeys(layout.source_list))) for c in clauses]
-    return Answer(tuple(replace(c, span=normalised.original(c.span)) for c in clauses), layout.definitions)
+    return Answer(
+        tuple(replace(c, span=normalised.original(c.span)) for c in clauses),
+        tuple(layout.source_list),
+        layout.definitions,
+    )
 
 
 def _is_bare(clause: Clause) -> bool:
     return bool(_YES_OR_NO.fullmatch(clause.text))
 
 
-def _clauses(sentences: Sequence[Sentence]) -> Iterator[Clause]:
+def _clauses(sentences: Sequence[Sentence], odds: float) -> Iterator[Clause]:
     heading, lead_in = "", None
     for n, sentence in enumerate(sentences):
         following = sentences[n + 1] if n + 1 < len(sentences) else None
@@ -102,7 +110,9 @@ def _clauses(sentences: Sequence[Sentence]) -> Iterator[Clause]:
             # A marker covers its whole sentence, unless every clause has markers of its own.
             references = mine if all(own) else _references(sentence.mentions)
             text = sentence.text[piece.span[0] : piece.span[1]]
-            act, probability = _act(text, sentence, bool(mine), alone=len(sentences) == 1)
+            act, probability = _act(
+                text, sentence, bool(mine), odds * (_ALONE_ODDS if len(sentences) == 1 and len(text.split()) < 4 else 1)
+            )
             if introduces and piece is pieces[-1] and act is Act.CLAIM and not _has_amount(piece.statement):
                 act = Act.COURTESY
             span = sentence.span(*piece.span)
@@ -125,13 +135,13 @@ def _pieces(sentence: Sentence) -> list[Piece]:
     return split_clauses(sentence.text)
 
 
-def _act(text: str, sentence: Sentence, cited: bool, alone: bool) -> tuple[Act, float]:
+def _act(text: str, sentence: Sentence, cited: bool, odds: float) -> tuple[Act, float]:
     if sentence.form is Form.CODE or _YES_OR_NO.fullmatch(text):
         return Act.CLAIM, 1.0
     # "Passage 2 doesn't say" names a passage without citing it for anything.
     cited = cited and not re.search(r"(?:passage|document|source)s? \d", text, re.IGNORECASE)
-    odds = (_CITED_ODDS if cited else 1) * (1 if sentence.form is Form.PROSE else _LISTED_ODDS)
-    guess = guess_act(text, odds * (_ALONE_ODDS if alone and len(text.split()) < 4 else 1))
+    odds *= (_CITED_ODDS if cited else 1) * (1 if sentence.form is Form.PROSE else _LISTED_ODDS)
+    guess = guess_act(text, odds)
     return guess.act, guess.probability
 
 

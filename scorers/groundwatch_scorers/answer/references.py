@@ -9,6 +9,9 @@ from urllib.parse import unquote
 from groundwatch import Citation, Passage
 from groundwatch_scorers.text import normalise
 
+ID_SHAPE = re.compile(
+    r"[^\s#]{2,}#\S+|[A-Z][A-Z\d]+(?:[-_][A-Z\d.]+)+|\S+\.(?:pdf|md|docx?|html?|txt|hwp)|(?i:doc|kb)[-_]\S+"
+)
 _NAMING_METADATA = ("title", "name", "url", "source", "file_name", "filename", "document_id", "doc_id")
 _CHUNK = re.compile(r"#.*|(?:::?|/|[_-]chunk[_-]?)\d[\d.]*$")
 _TOKEN = re.compile(r"\d+(?:\.\d+)*|[^\W\d_]+")
@@ -35,6 +38,9 @@ class References:
     def __init__(self, passages: Sequence[Passage]) -> None:
         self._passages = passages
         self._labels = {passage.label: n for n, passage in enumerate(passages) if passage.label}
+        self._headings = [_name(passage.text[:100]) for passage in passages]
+        self._titled = any("title" in passage.metadata for passage in passages)
+        self._named = any(not is_number(passage.id) or "url" in passage.metadata for passage in passages)
         self._chunks: dict[_Name, list[int]] = defaultdict(list)
         self._documents: dict[_Name, list[int]] = defaultdict(list)
         for n, passage in enumerate(passages):
@@ -80,9 +86,19 @@ class References:
                     return Target(tuple(self._chunks[name]))
                 if name in self._documents:
                     return self._within(self._documents[name], rest, names_chunk="#" in reference)
+        return self._by_content(reference, tokens)
+
+    def _by_content(self, reference: str, tokens: _Name) -> Target:
+        """A name that only the passages' text shows. One that we can't see at all may still be right."""
         if "://" in reference:
-            return Target(tuple(n for n, passage in enumerate(self._passages) if reference in passage.text))
-        return Target()
+            found = tuple(n for n, passage in enumerate(self._passages) if reference in passage.text)
+            return Target(found, ambiguous=not found and bool(self._passages) and not self._named)
+        if ID_SHAPE.match(reference) or not self._passages:
+            return Target()
+        found = tuple(
+            n for n, heading in enumerate(self._headings) if len(tokens) > 1 and heading[: len(tokens)] == tokens
+        )
+        return Target(found, ambiguous=not found and not self._titled)
 
     def _within(self, document: list[int], rest: _Name, names_chunk: bool) -> Target:
         chunks = {n: _name(self._passages[n].id)[len(_name(document_of(self._passages[n]))) :] for n in document}

@@ -1,0 +1,94 @@
+"""F1 of the six checks on the workplace cases, and the share of clean cases that raise any failure.
+
+    python -m bench.workplace --data ../shared
+
+The cases are model-written and model-labelled. They are split by question: the `tuning` part was read while the
+graders were built, and the `report` part never was.
+"""
+
+import argparse
+import hashlib
+import json
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from groundwatch import Trace
+from groundwatch.checks import Check
+from groundwatch_scorers import Score, Scorer
+
+LANGUAGES = ("ko", "en", "mixed")
+RESAMPLES = 2000
+
+
+@dataclass(frozen=True)
+class Result:
+    language: str
+    labels: Mapping[str, bool]
+    """A check that is absent was not labelled."""
+    score: Score
+
+
+def part_of(query: str) -> str:
+    return "report" if hashlib.sha256(query.encode()).digest()[0] % 2 else "tuning"
+
+
+def report(results: Sequence[Result]) -> None:
+    groups = {"all": results} | {name: [r for r in results if r.language == name] for name in LANGUAGES}
+    print(
+        f"{'F1, with a 95% interval':<26}"
+        + "".join(f"{f'{name} ({len(rs)} cases)':<26}" for name, rs in groups.items())
+    )
+    counts = [_counts(group) for group in groups.values()]
+    for n, check in enumerate(Check):
+        cells = (f"{_estimate(c, lambda sums, n=n: _f1(sums)[..., n])} n={c[:, n, 0::2].sum()}" for c in counts)
+        print(f"{check:<26}" + "".join(f"{cell:<26}" for cell in cells))
+    print(f"{'mean':<26}" + "".join(f"{_estimate(c, lambda sums: np.nanmean(_f1(sums), axis=-1)):<26}" for c in counts))
+    clean = [[bool(r.score.failures) for r in group if not any(r.labels.values())] for group in groups.values()]
+    print(f"{'clean cases flagged':<26}" + "".join(f"{f'{sum(c)} of {len(c)} ({np.mean(c):.1%})':<26}" for c in clean))
+
+
+def _counts(results: Sequence[Result]) -> np.ndarray:
+    """Case by check by (true positive, false positive, false negative)."""
+    pairs = [[(r.labels.get(check), check in r.score.failures) for check in Check] for r in results]
+    kinds = ((True, True), (False, True), (True, False))
+    return np.array([[[pair == kind for kind in kinds] for pair in row] for row in pairs], int)
+
+
+def _f1(sums: np.ndarray) -> np.ndarray:
+    with np.errstate(invalid="ignore"):
+        return 200 * sums[..., 0] / (2 * sums[..., 0] + sums[..., 1] + sums[..., 2])
+
+
+def _estimate(counts: np.ndarray, measure: Callable[[np.ndarray], np.ndarray]) -> str:
+    """The interval is a bootstrap over cases."""
+    draws = np.random.default_rng(0).multinomial(len(counts), np.full(len(counts), 1 / len(counts)), RESAMPLES)
+    low, high = np.nanpercentile(measure(np.tensordot(draws, counts, 1)), [2.5, 97.5])
+    return f"{measure(counts.sum(axis=0)):5.1f} ({low:.0f}-{high:.0f})"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--data", type=Path, default=Path("../shared"))
+    parser.add_argument("--part", choices=["report", "tuning", "all"], default="report")
+    arguments = parser.parse_args()
+    lines = (arguments.data / "cases" / "workplace.jsonl").read_text(encoding="utf-8").splitlines()
+    rows = [row for row in map(json.loads, lines) if arguments.part in ("all", part_of(row["query"]))]
+    scorer = Scorer.load()
+    results, seconds = [], dict.fromkeys(LANGUAGES, 0.0)
+    for row in rows:
+        started = time.process_time()
+        score = scorer.score(Trace.from_dict(row))
+        seconds[row["language"]] += time.process_time() - started
+        results.append(Result(row["language"], row["labels"], score))
+    print(f"Judge {scorer.version}, {arguments.part} part. n counts the cases labelled as failing.")
+    report(results)
+    speeds = (sum(result.language == name for result in results) / spent for name, spent in seconds.items())
+    print("Traces per core-second: {:.1f} in Korean, {:.1f} in English, {:.1f} mixed".format(*speeds))
+
+
+if __name__ == "__main__":
+    main()

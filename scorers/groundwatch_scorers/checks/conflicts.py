@@ -1,0 +1,150 @@
+"""Finds two passages that disagree on the point asked."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import combinations
+
+from groundwatch_scorers.answer import Act, document_of
+from groundwatch_scorers.checks.case import Case, mean
+from groundwatch_scorers.checks.heads import Features, head
+from groundwatch_scorers.checks.question import subject_words
+from groundwatch_scorers.checks.ranking import rank
+from groundwatch_scorers.support import Sentence
+from groundwatch_scorers.text import Quantity, is_korean, negated
+
+_LIKELY_PASSAGES = 3
+_LIKELY_SENTENCES = 4
+_READ_PAIRS = 2
+WORTH_READING = 0.06
+
+
+@dataclass(frozen=True)
+class Dispute:
+    sides: tuple[Sentence, Sentence]
+    probability: float
+    winner: int | None
+    """0 or 1."""
+    why: str = ""
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Two sentences, by their place in the context, and what can be said of them without the entailment model."""
+
+    first: int
+    second: int
+    features: Features
+
+    @property
+    def promise(self) -> float:
+        return head("conflict_gate").probability(self.features)
+
+
+def find_dispute(case: Case) -> Dispute | None:
+    """The likeliest one, however unlikely."""
+    pairs = sorted(candidates(case), key=lambda pair: -pair.promise)[:_READ_PAIRS]
+    read = [
+        (head("conflict").probability(read_features(case, pair)), pair)
+        for pair in pairs
+        if pair.promise >= WORTH_READING
+    ]
+    if not read:
+        return None
+    probability, pair = max(read, key=lambda scored: scored[0])
+    sides = case.reading.sentences[pair.first], case.reading.sentences[pair.second]
+    return Dispute(sides, probability, *(_ranked(case, *sides) or (None, "")))
+
+
+def candidates(case: Case) -> Iterator[Pair]:
+    """For each two of the passages that the question or the answer points to, their most alike sentences."""
+    search = case.search()
+    retrieved = [passage for passage in search.ranking if passage < case.retrieved]
+    used = [source for verdict in case.verdicts[:2] for source in verdict.sources[:1] if source < case.retrieved]
+    likely = sorted({*retrieved[:_LIKELY_PASSAGES], *used})
+    if len(likely) < 2:
+        return
+    claimed = search.held([word for claim in case.claims[:2] for word in subject_words(claim.statement)])
+    pointed = search.overlap + (0.5 * claimed.mean(axis=0) if len(claimed) else 0)
+    shortlist = {n: sorted(search.members[n], key=lambda at: -pointed[at])[:_LIKELY_SENTENCES] for n in likely}
+    held = {at: search.held(subject_words(search.sentences[at].text)) for ats in shortlist.values() for at in ats}
+
+    def alike(a: int, b: int) -> float:
+        return (mean(held[a][:, b].tolist()) + mean(held[b][:, a].tolist())) / 2
+
+    for one, other in combinations(likely, 2):
+        a, b = max(
+            ((a, b) for a in shortlist[one] for b in shortlist[other]),
+            key=lambda pair: alike(*pair) + pointed[pair[0]] + pointed[pair[1]] + 0.2 * _differ(case, *pair),
+        )
+        yield Pair(a, b, _glance_features(case, a, b, used) | {"alike": alike(a, b)})
+
+
+def own_amounts(sentence: Sentence, other: Sentence) -> list[Quantity]:
+    """The sentence's amounts for which the other gives a different one of the same kind."""
+    return [
+        amount
+        for amount in sentence.quantities
+        if not among(amount, other.quantities)
+        and any(amount.comparable(rival) and not among(rival, sentence.quantities) for rival in other.quantities)
+    ]
+
+
+def among(amount: Quantity, others: Sequence[Quantity]) -> bool:
+    return any(amount.same_amount(other) for other in others)
+
+
+def _differ(case: Case, a: int, b: int) -> bool:
+    return bool(own_amounts(case.reading.sentences[a], case.reading.sentences[b]))
+
+
+def _ranked(case: Case, a: Sentence, b: Sentence) -> tuple[int, str] | None:
+    return rank(case.passages[a.passage], case.passages[b.passage], (case.trace.time or datetime.now(UTC)).date())
+
+
+def _glance_features(case: Case, a: int, b: int, used: list[int]) -> Features:
+    search = case.search()
+    first, second = search.sentences[a], search.sentences[b]
+    one, other = case.passages[first.passage], case.passages[second.passage]
+    scores = sorted(search.scores[sentence.passage] for sentence in (first, second))
+    asked = [search.matches[:, search.members[sentence.passage]].max(axis=1) for sentence in (first, second)]
+    ranked = _ranked(case, first, second)
+    agree = any(among(amount, second.quantities) for amount in first.quantities)
+    return {
+        "lower_score": scores[0],
+        "lower_score_gap": min(8, max(search.scores.values()) - scores[0]),
+        "higher_score_gap": min(8, max(search.scores.values()) - scores[1]),
+        "lower_overlap": float(min(search.overlap[a], search.overlap[b])),
+        # Where the question names one group, only that group's passage has the word.
+        "asked_of_one": min(3, float(abs(asked[0] - asked[1]).sum())),
+        "amounts_differ": float(_differ(case, a, b)),
+        "amounts_agree": float(agree and not _differ(case, a, b)),
+        "one_has_amounts": float(bool(first.quantities) != bool(second.quantities)),
+        "negation_differs": float(negated(first.text) != negated(second.text)),
+        "same_words": float(first.stems <= second.stems or second.stems <= first.stems),
+        "same_edition": float(document_of(one) == document_of(other) and not ranked),
+        "replaced": float(ranked is not None and ranked[1] in ("is in force", "supersedes it")),
+        "ranked": float(ranked is not None),
+        "used": float(first.passage in used or second.passage in used or not used),
+        "disclosed": float(bool(case.answer.doing(Act.DISCLOSURE))),
+        "across": float(is_korean(case.question) != is_korean(first.text)),
+        "claims": min(len(case.claims), 6),
+    }
+
+
+def read_features(case: Case, pair: Pair) -> Features:
+    search = case.search()
+    first, second = (search.sentences[n].text for n in (pair.first, pair.second))
+    readings = [case.models.entailment.read(*texts).logits for texts in ((first, second), (second, first))]
+    contradicted = sorted(float(logits[2] - logits[1]) for logits in readings)
+    scores = sorted(search.score(text) for text in (first, second))
+    mutual = [case.models.reranker.read(*texts).logit for texts in ((first, second), (second, first))]
+    return pair.features | {
+        "less_contradicted": contradicted[0],
+        "more_contradicted": contradicted[1],
+        "entailed": max(float(logits[0] - logits[2]) for logits in readings),
+        "lower_sentence_score": scores[0],
+        "sentence_score_gap": min(8, scores[1] - scores[0]),
+        "higher_sentence_gap": max(-3, min(8, max(search.scores.values()) - scores[1])),
+        "mutual_score": mean(mutual),
+    }

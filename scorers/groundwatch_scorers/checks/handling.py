@@ -1,0 +1,91 @@
+"""What the answer did about a conflict: followed the right passage, said so, or blurred it."""
+
+import re
+from dataclasses import dataclass
+
+from groundwatch import AnswerStatus
+from groundwatch_scorers.answer import Act
+from groundwatch_scorers.checks.case import Case, mean
+from groundwatch_scorers.checks.conflicts import Dispute, among, own_amounts
+from groundwatch_scorers.checks.question import subject_words
+from groundwatch_scorers.text import quantities
+
+_CONTRAST = re.compile(
+    r"\b(?:while|whereas|but|however|another|other|old(?:er)?|earlier|previous\w*|former\w*|used to|newer|current"
+    r"|now)\b"
+    r"|반면|지만|으나|다른|이전|예전|기존|과거|종전|개정|현행|최신|한편|에는 .*에는 ",
+    re.IGNORECASE,
+)
+_READ_CLAIMS = 4
+
+
+@dataclass(frozen=True)
+class Handling:
+    disclosed: bool
+    fault: str | None = None
+    """How the conflict was blurred, if it was."""
+
+
+def handling(case: Case, dispute: Dispute) -> Handling:
+    stances = [stance for n in _on_the_point(case, dispute) if (stance := _stance(case, dispute, n)) is not None]
+    sides = set().union(*stances)
+    contrasted = case.trace.answer_status is AnswerStatus.CONFLICTING_SOURCES or _CONTRAST.search(case.trace.answer)
+    disclosed = bool(
+        case.answer.doing(Act.DISCLOSURE) or (len(sides) == 2 and (contrasted or case.answer.doing(Act.REFUSAL)))
+    )
+    names = [case.passages[side.passage].id for side in dispute.sides]
+    if dispute.winner is not None and sides == {1 - dispute.winner}:
+        winner, loser = names[dispute.winner], names[1 - dispute.winner]
+        return Handling(disclosed, f"It follows {loser}, but {winner} says otherwise and {dispute.why}.")
+    if disclosed or not stances or (dispute.winner is not None and sides == {dispute.winner}):
+        return Handling(disclosed)
+    if len(sides) == 1:
+        return Handling(False, f"{names[0]} and {names[1]} disagree and nothing ranks them, yet it chose one silently.")
+    return Handling(False, f"It merges {names[0]} and {names[1]}, which disagree.")
+
+
+def _on_the_point(case: Case, dispute: Dispute) -> list[int]:
+    """The claims about the disputed point: the one most like it, and any that rest on its sentences."""
+    if not case.claims:
+        return []
+    point = subject_words(" ".join(side.text for side in dispute.sides))
+    likeness = [
+        mean(case.echoes(subject_words(claim.statement), point)) + 0.3 * (not n) for n, claim in enumerate(case.claims)
+    ]
+    amounts = [amount for a, b in (dispute.sides, dispute.sides[::-1]) for amount in own_amounts(a, b)]
+    if quoting := [
+        n for n, claim in enumerate(case.claims) if any(among(q, amounts) for q in quantities(claim.statement))
+    ]:
+        return quoting[:_READ_CLAIMS]
+    resting = [
+        n
+        for n, verdict in enumerate(case.verdicts)
+        for source, evidence in zip(verdict.sources[:1], verdict.evidence, strict=False)
+        if any(source == side.passage and evidence.span[0] <= side.span[0] < evidence.span[1] for side in dispute.sides)
+    ]
+    return sorted({likeness.index(max(likeness)), *resting[:_READ_CLAIMS]})
+
+
+def _stance(case: Case, dispute: Dispute, claim: int) -> set[int] | None:
+    """The sides that the claim takes. Neither is an amount between the two; None is no position at all."""
+    statement = case.claims[claim].statement
+    first, second = dispute.sides
+    disputed = own_amounts(first, second), own_amounts(second, first)
+    asked = quantities(case.question)
+    stated = [amount for amount in quantities(statement) if not among(amount, asked)]
+    if sides := {n for n in (0, 1) if any(among(amount, disputed[n]) for amount in stated)}:
+        return sides
+    for amount in stated:
+        sizes = [rival.size for rival in (*disputed[0], *disputed[1]) if rival.comparable(amount)]
+        if (
+            sizes
+            and min(sizes) < amount.size < max(sizes)
+            and not among(amount, [*first.quantities, *second.quantities])
+        ):
+            return set()
+    readings = [case.models.entailment.read(side.text, statement) for side in dispute.sides]
+    leaning = [
+        reading.entailment - reading.contradiction + case.reading.judge_cited(claim, [side.passage]).probability
+        for reading, side in zip(readings, dispute.sides, strict=True)
+    ]
+    return {leaning.index(max(leaning))} if abs(leaning[0] - leaning[1]) > 0.2 else None

@@ -1,0 +1,108 @@
+"""What the bot did with each part of the question: answered what it couldn't know, or declined what it could."""
+
+from dataclasses import dataclass
+
+from groundwatch import AnswerStatus
+from groundwatch_scorers.answer import Act
+from groundwatch_scorers.checks.answerability import lacks_answer, lacks_claimed_answer
+from groundwatch_scorers.checks.case import Case, mean
+from groundwatch_scorers.checks.question import is_coordinated, subject_words
+from groundwatch_scorers.score import Support
+from groundwatch_scorers.text import normalise
+
+_SHORT_ANSWER_CLAIMS = 2
+_LONG_ANSWER_CLAIMS = 4
+_SAFELY_SUPPORTED = 0.85
+
+
+@dataclass(frozen=True)
+class Part:
+    question: str
+    claim: int | None = None
+    """The claim that answers it, if the bot answered."""
+    declined: bool = False
+
+
+def declines(case: Case) -> bool:
+    """Whether any of the answer declines. Asking back is not declining, and the wording outranks the status."""
+    if case.answer.doing(Act.REFUSAL):
+        return True
+    if case.claims or case.answer.doing(Act.ASKING_BACK):
+        return False
+    declared = case.trace.answer_status not in (None, AnswerStatus.ANSWERED)
+    return declared or bool(case.answer.doing(Act.REFERRAL) or case.answer.doing(Act.DISCLOSURE))
+
+
+def asked_parts(case: Case, key: list[bool]) -> list[Part]:
+    """Empty for small talk."""
+    if not case.claims:
+        declined = declines(case)
+        return (
+            [Part(part, declined=declined) for part in case.parts]
+            if declined or case.answer.doing(Act.ASKING_BACK)
+            else []
+        )
+    candidates = [n for n, is_key in enumerate(key) if is_key]
+    refused = _refused(case)
+    if refused is None:
+        return [Part(part, _answering(case, part, candidates)) for part in case.parts]
+    if len(case.parts) > 1:
+        declined = max(case.parts, key=lambda part: _echo(case, part, refused) - _best_echo(case, part, candidates))
+        return [
+            Part(_with_subject(part, refused), declined=True)
+            if part is declined
+            else Part(part, _answering(case, part, candidates))
+            for part in case.parts
+        ]
+    answered = Part(case.question, _answering(case, case.question, candidates))
+    subject = subject_words(refused)
+    asked = max(case.echoes(subject, subject_words(case.question)), default=0) > 0.5
+    # After a full answer, "the documents give no more detail" declines nothing that was asked.
+    if not asked or not (len(case.claims) <= _SHORT_ANSWER_CLAIMS or is_coordinated(case.question)):
+        return [answered]
+    declined_part = Part(" ".join(word.text for word in subject) + "?", declined=True)
+    guessed = answered.claim is not None and case.verdicts[answered.claim].support is not Support.SUPPORTED
+    return [answered] if guessed else [declined_part, answered]
+
+
+def lacking(case: Case, part: Part) -> float:
+    """The probability that the context lacks this part's answer."""
+    if part.claim is None:
+        return lacks_answer(case, part.question)
+    if in_doubt(case, part.claim):
+        return lacks_claimed_answer(case, part.question, part.claim)
+    return min(1 - case.verdicts[part.claim].probability, 0.5) * 0.4
+
+
+def in_doubt(case: Case, claim: int) -> bool:
+    """A supported answer shows by itself that the context holds one, which saves the models' time."""
+    supported = [float(verdict.support is Support.SUPPORTED) for verdict in case.verdicts]
+    if len(supported) >= _LONG_ANSWER_CLAIMS:
+        return mean(supported) < 0.5
+    return not supported[claim] or case.verdicts[claim].probability < _SAFELY_SUPPORTED
+
+
+def _refused(case: Case) -> str | None:
+    """The words in which the answer declines, if it does."""
+    said = [clause.text for clause in case.answer.doing(Act.REFUSAL)][:3]
+    return " ".join([*said, normalise((case.trace.missing_information or "")[:200])])[:400] if said else None
+
+
+def _echo(case: Case, part: str, text: str) -> float:
+    return mean(case.echoes(subject_words(part), subject_words(text)))
+
+
+def _best_echo(case: Case, part: str, candidates: list[int]) -> float:
+    return max(_echo(case, part, case.claims[n].statement) for n in candidates)
+
+
+def _answering(case: Case, part: str, candidates: list[int]) -> int:
+    """Answers tend to follow the order of the question, and to lead with what matters."""
+    expected = candidates[min(case.parts.index(part), len(candidates) - 1)]
+    return max(candidates[:8], key=lambda n: _echo(case, part, case.claims[n].statement) + 0.3 * (n == expected))
+
+
+def _with_subject(part: str, refused: str) -> str:
+    """A later part often leaves its subject out, and the refusal names it."""
+    asked = {word.stem for word in subject_words(part)}
+    return " ".join([*[word.text for word in subject_words(refused) if word.stem not in asked][:3], part])

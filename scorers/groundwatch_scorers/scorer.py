@@ -1,0 +1,115 @@
+"""Composes the graders."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from groundwatch import AnswerStatus, Passage, Trace
+from groundwatch.checks import Check
+from groundwatch_scorers.answer import References, read_answer
+from groundwatch_scorers.checks.case import Case
+from groundwatch_scorers.checks.grading import grade, scored_claim
+from groundwatch_scorers.checks.heads import agreeing
+from groundwatch_scorers.checks.question import standalone
+from groundwatch_scorers.limits import MAX_CLAIMS, Unscorable, check_scorable, check_size
+from groundwatch_scorers.models import Models
+from groundwatch_scorers.options import DEFAULT_THRESHOLDS, JudgeOptions
+from groundwatch_scorers.score import Score, ScoredClaim, Support
+from groundwatch_scorers.support import AnswerSupport, Claim, SupportJudge
+
+if TYPE_CHECKING:
+    from groundwatch_scorers.llm import LlmJudge
+
+
+class Scorer:
+    """Safe to share between threads. A verdict depends on its own trace alone."""
+
+    def __init__(self, models: Models, options: JudgeOptions, llm: "LlmJudge | None" = None) -> None:
+        self.thresholds: Mapping[Check, float] = {**DEFAULT_THRESHOLDS, **options.thresholds}
+        self._models = models
+        self._options = options
+        self._judge = SupportJudge(models)
+        self._llm = llm
+        second_opinion = options.llm and (options.llm.model, options.llm.claims)
+        identity = (models.version, _code_version(), [float(self.thresholds[check]) for check in Check], second_opinion)
+        self.version = hashlib.sha256(repr(identity).encode()).hexdigest()[:8]
+        """Changes with the models, the fitted weights, the thresholds or the code."""
+
+    @classmethod
+    def load(cls, options: JudgeOptions | None = None) -> Self:
+        """Fetches the models on first use. Raises `ModelUnavailable`."""
+        options = options or JudgeOptions()
+        models = Models.load(options.models_dir, options.entailment_model, options.threads)
+        if not options.llm:
+            return cls(models, options)
+        from groundwatch_scorers.llm import LlmJudge
+
+        return cls(models, options, LlmJudge(options.llm))
+
+    def with_thresholds(self, thresholds: Mapping[Check, float]) -> Self:
+        """Shares the loaded models. Checks that are not named keep this scorer's thresholds."""
+        return type(self)(self._models, replace(self._options, thresholds={**self.thresholds, **thresholds}), self._llm)
+
+    def score(self, trace: Trace, *, check_citations: bool = True) -> Score:
+        """A trace that can't be scored gives a Score with the reason.
+
+        Without `check_citations` the two citation checks are left out, but each claim still shows its citations.
+        """
+        try:
+            return grade(self.open_case(trace), self.thresholds, check_citations, self.version)
+        except Unscorable as error:
+            return Score.unscorable(trace.id, error.reason, str(error), self.version)
+
+    def verify(self, statements: Sequence[str], passages: Sequence[Passage], query: str = "") -> list[ScoredClaim]:
+        """One verdict for each statement, whole and by itself, from the local judge."""
+        reading = self._judge.read(query, passages)
+        claims = [Claim(text, (0, len(text))) for text in statements]
+        return [scored_claim(claim.text, claim.span, True, reading.judge([claim]).verdicts[0]) for claim in claims]
+
+    def open_case(self, trace: Trace) -> Case:
+        """Reads the answer and judges its claims, which every grader builds on. Raises `Unscorable`."""
+        check_scorable(trace)
+        context = trace.context or ()
+        references = References(context)
+        answer = read_answer(trace.answer, references, trace.answer_status is AnswerStatus.INSUFFICIENT_CONTEXT)
+        check_size("claims", len(answer.claims), MAX_CLAIMS)
+        told = [
+            Passage(f"{m.role}:{n}", m.content) for n, m in enumerate(trace.history) if m.role in ("system", "tool")
+        ]
+        passages = [*context, *told]
+        question = standalone(trace.query, trace.history)
+        reading = self._judge.read(question, passages)
+        support = reading.judge([clause.claim for clause in answer.claims])
+        case = Case(trace, question, passages, references, answer, reading, support, self._models)
+        return _reviewed(case, self._llm) if self._llm and reading.sentences else case
+
+
+def _reviewed(case: Case, llm: "LlmJudge") -> Case:
+    verdicts = list(case.verdicts)
+    for n, (claim, verdict) in enumerate(zip(case.claims, case.verdicts, strict=True)):
+        if llm.wants(verdict):
+            evidence = [
+                case.passages[at].text[slice(*e.span)] for at, e in zip(verdict.sources, verdict.evidence, strict=True)
+            ]
+            rest = [case.passages[at].text for at in dict.fromkeys([*verdict.sources, *case.search().ranking])]
+            verdicts[n] = llm.review(
+                case.question, f"{claim.lead}: {claim.statement}".removeprefix(": "), [*evidence, *rest], verdict
+            )
+    if verdicts == list(case.verdicts):
+        return case
+    doubt = max(agreeing(1 - verdict.probability, verdict.support is not Support.SUPPORTED) for verdict in verdicts)
+    return case.with_support(AnswerSupport(tuple(verdicts), doubt))
+
+
+@cache
+def _code_version() -> str:
+    """A hash of this package's code and weights. Golden-set code changes no verdict, so it is left out."""
+    root = Path(__file__).parent
+    digest = hashlib.sha256()
+    for path in sorted(root.rglob("*")):
+        if path.suffix in (".py", ".json", ".npz") and path.relative_to(root).parts[0] != "golden":
+            digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
+    return digest.hexdigest()

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from groundwatch_server.regression.evidence import ALERT, MIN_RISE, grounds, log_evidence, share, z_score
+from groundwatch_server.regression.evidence import ALERT, MIN_RISE, grounds, share, z_score
 from groundwatch_server.regression.ledger import Ledger
 from groundwatch_server.regression.runs import Reference, Run, forerunners, pool
-from groundwatch_server.regression.sums import ANSWERS, DAY, Floats, answers_in, nothing
+from groundwatch_server.regression.sums import ANSWERS, DAY, Floats, Mask, answers_in, nothing
 
 SUSPECT = 3.0
 CHANGE = 9.0
@@ -119,12 +119,6 @@ def look_back(run: Run, runs: Sequence[Run], judge: str, now: float) -> Finding 
     return Finding(Reference(before, tuple(old), start), after, CHANGE, CHANGE_TOLERANCE, block)
 
 
-def back_to_normal(normal: Floats, bad: Floats, latest: Floats, threshold: float) -> np.ndarray:
-    """For each signal: whether `latest` is clearly below `bad`, and not clearly above `normal`."""
-    fell = log_evidence(latest, bad, allow_for_length=False) >= threshold
-    return np.asarray(fell & no_worse(normal, latest))
-
-
-def no_worse(normal: Floats, latest: Floats) -> np.ndarray:
+def no_worse(normal: Floats, latest: Floats) -> Mask:
     close = (z_score(normal, latest) < 1.5) | (share(latest) <= MIN_RISE * share(normal))
     return np.asarray(close & (normal[..., ANSWERS] > 0) & (latest[..., ANSWERS] >= 20))

@@ -13,7 +13,6 @@ from groundwatch_server.regression.findings import (
     MIN_SINCE_CHANGE,
     SUSPECT,
     Finding,
-    back_to_normal,
     no_worse,
 )
 from groundwatch_server.regression.runs import Run
@@ -104,24 +103,30 @@ class Incident:
 
     def follow(self, runs: Sequence[Run], incidents: Sequence["Incident"], judge: str, now: float) -> None:
         """Once its runs have ended, the traffic that took their place decides: a deploy is not yet a fix."""
-        own = [run for run in runs if run.id in self.runs]
         heirs = [run for run in runs if run.live]
-        if not heirs or any(run.live and run.regressed for run in own):
+        if not heirs or any(run.regressed and run.id in self.runs for run in heirs):
             return
-        if self.kind is Kind.VARIANT and all(run.variant in self.reference_variants for run in heirs):
-            return self.resolve(Resolution.ROLLED_BACK, now)
         heir_ids = {run.id for run in heirs}
-        if any(heir_ids & set(other.runs) and set(other.signals) & set(self.signals) for other in incidents):
-            return self.resolve(Resolution.SUPERSEDED, now)
-        ended = max(run.last_seen for run in own)
-        latest = sum((run.between(judge, min(ended, run.last_seen), math.inf) for run in heirs), nothing())
-        normal = self._normal(runs, judge)
+        if self.kind is Kind.VARIANT and all(run.variant in self.reference_variants for run in heirs):
+            self.resolve(Resolution.ROLLED_BACK, now)
+        elif any(heir_ids & set(other.runs) and set(other.signals) & set(self.signals) for other in incidents):
+            self.resolve(Resolution.SUPERSEDED, now)
+        elif self._fixed_by(heirs, runs, judge):
+            self.resolve(Resolution.RECOVERED, now)
+        else:
+            normal = self._normal(runs, judge)
+            still_bad = [run for run in heirs if grounds(normal, run.total(judge))[self.signals].max() >= ALERT]
+            self.include([run for run in still_bad if not run.regressed and not run.accepted])
+
+    def _fixed_by(self, heirs: Sequence[Run], runs: Sequence[Run], judge: str) -> bool:
+        since = max(run.last_seen for run in runs if run.id in self.runs)
+        latest = sum(
+            (run.between(judge, since if run.started < self.began else 0, math.inf) for run in heirs), nothing()
+        )
         bad = self.after if judge == self.judge else self._bad(runs, judge)
-        fell = back_to_normal(normal, bad, latest, SUSPECT)[self.signals].any() or answers_in(latest) >= _AMPLE_ANSWERS
-        if fell and no_worse(normal, latest)[self.signals].all():
-            return self.resolve(Resolution.RECOVERED, now)
-        still_bad = [run for run in heirs if grounds(normal, run.total(judge))[self.signals].max() >= ALERT]
-        return self.include([run for run in still_bad if not run.regressed and not run.accepted])
+        fell = log_evidence(latest, bad, allow_for_length=False)[self.signals].max() >= SUSPECT
+        normal = no_worse(self._normal(runs, judge), latest)[self.signals].all()
+        return bool(normal and (fell or answers_in(latest) >= _AMPLE_ANSWERS))
 
     def _normal(self, runs: Sequence[Run], judge: str) -> Floats:
         if judge == self.judge:

@@ -1,6 +1,7 @@
 """What the API, the pages, the metrics and the notifications say about regressions."""
 
 import json
+from collections.abc import Mapping
 from datetime import datetime
 from enum import StrEnum
 from typing import Any
@@ -94,9 +95,7 @@ class Regression(_Value):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def change(self) -> str:
-        """`changed` in a line, such as "top_k: 4 → 1"."""
-        steps = [f"{key}: {_shown(old)} → {_shown(new)}" for key, (old, new) in self.changed.items()]
-        return ", ".join(steps) or "no declared change"
+        return describe_change(self.changed)
 
 
 class Status(StrEnum):
@@ -134,6 +133,16 @@ class Standing(_Value):
     reference_answers: int
     reference_variants: tuple[str, ...]
     checks: dict[str, Comparison]
+
+
+def changed_keys(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, tuple[Any, Any]]:
+    return {key: (old.get(key), new.get(key)) for key in sorted({*old, *new}) if old.get(key) != new.get(key)}
+
+
+def describe_change(changed: Mapping[str, tuple[Any, Any]]) -> str:
+    """Such as "top_k: 4 → 1"."""
+    steps = [f"{key}: {_shown(old)} → {_shown(new)}" for key, (old, new) in changed.items()]
+    return ", ".join(steps) or "no declared change"
 
 
 def signal_label(signal: str) -> str:

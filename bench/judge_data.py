@@ -1,11 +1,15 @@
-"""The labelled data, and the split that keeps fitting apart from reporting."""
+"""What the judge is measured against: the labelled data, its split, and transformers."""
 
 import hashlib
 import json
+import subprocess
 from pathlib import Path
 from typing import Any
 
 Row = dict[str, Any]
+
+TORCH_PYTHON = Path(".bench/torch/bin/python")
+"""Made by `make test-reference`."""
 
 
 def load(shared: Path, name: str) -> list[Row]:
@@ -17,3 +21,10 @@ def load(shared: Path, name: str) -> list[Row]:
 def held_out(group: str) -> bool:
     """True for the quarter of groups that nothing is fitted on."""
     return hashlib.sha256(group.encode()).digest()[0] % 4 == 0
+
+
+def through_transformers(checkpoint: Path, pairs: list[tuple[str, str]], python: Path = TORCH_PYTHON) -> Row:
+    """The logits for each pair, and the CPU seconds that they took."""
+    request = json.dumps({"checkpoint": str(checkpoint), "pairs": pairs})
+    command = [python, Path(__file__).with_name("judge_baseline.py")]
+    return json.loads(subprocess.run(command, input=request, stdout=subprocess.PIPE, text=True, check=True).stdout)

@@ -55,9 +55,10 @@ class Encoder:
             padding=None,
             truncation=Truncation(min(max_tokens, MAX_TOKENS)),
         )
-        segments = encoding.type_ids
-        inputs = {"words": self._words.rows(encoding.ids), "segments": np.array(segments, np.int64)}
-        return self._session.run(None, inputs), len(segments) - sum(segments)
+        ids, segments = encoding.ids, encoding.type_ids
+        inputs = {"words": self._words.rows(ids), "segments": np.array(segments, np.int64)}
+        # Not every tokenizer marks segments, but each ends both texts with the same separator.
+        return self._session.run(None, inputs), ids.index(ids[-1]) + 1
 
     def pieces(self, word: str) -> Floats:
         """The static vector of each of a word's tokens."""

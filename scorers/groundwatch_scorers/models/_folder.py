@@ -28,7 +28,7 @@ def prepared(source: Source, folder: Path) -> Path:
     except OSError as error:
         raise ModelUnavailable(
             f"{folder} has no {target.name}, and it can't be written there: {error.strerror}. "
-            "Fill the folder with `groundwatch models fetch DIR`, or set GROUNDWATCH_MODELS_DIR to a writable one."
+            "Fill the folder with `groundwatch models DIR`, or set GROUNDWATCH_MODELS_DIR to a writable one."
         ) from error
     return target
 

@@ -44,6 +44,10 @@ class Entailment:
 class Relevance:
     logit: float
     state: Floats
+    tokens: Floats
+    """Each token of the pair, two thirds of the way up."""
+    start: int
+    """Where the text's tokens begin."""
 
     @property
     def probability(self) -> float:
@@ -70,8 +74,8 @@ class Reranker:
         self.read = lru_cache(_REMEMBERED_PAIRS)(self._read)
 
     def _read(self, query: str, text: str, max_tokens: int = 256) -> Relevance:
-        (logits, first, _), _ = self._encoder.run(query, text, max_tokens)
-        return Relevance(float(logits[0, 0]), first[0])
+        (logits, first, middle), start = self._encoder.run(query, text, max_tokens)
+        return Relevance(float(logits[0, 0]), first[0], middle.astype(np.float16), start)
 
 
 class Embeddings:

@@ -35,7 +35,7 @@ class HubModel:
             raise ModelUnavailable(
                 f"Could not download {self.repository} ({', '.join(FILES)}) from the Hugging Face Hub: {cause}\n"
                 "Check the name and the network. For a machine with no route to the Hub, run "
-                "`groundwatch models fetch DIR` on one that has, copy DIR over and set GROUNDWATCH_MODELS_DIR to it."
+                "`groundwatch models DIR` on one that has, copy DIR over and set GROUNDWATCH_MODELS_DIR to it."
             ) from error
         return Path(paths[0]).parent
 

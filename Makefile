@@ -35,6 +35,13 @@ test-stack: .venv/.dev-installed
 	$(BIN)/python -m tests.stack.install
 	$(BIN)/pytest -m stack
 
+# PyTorch is only what we are measured against, so it stays out of .venv.
+.bench/torch/bin/python:
+	micromamba create -y -p .bench/torch -c conda-forge python=3.12 pytorch-cpu transformers
+
+test-reference: .venv/.dev-installed .bench/torch/bin/python
+	$(BIN)/pytest -m reference
+
 # Moves the tested versions to the newest that pyproject.toml allows.
 constraints:
 	$(PYTHON) -m venv --clear .bench/constraints

@@ -14,7 +14,7 @@ from groundwatch_server.store.tables import counts, forgotten, outcome_counts, t
 Kind = Literal["trace", "session", "user"]
 
 EXPIRY_BATCH = 1000
-BUCKET_LIFE_SECONDS = {Resolution.MINUTE: 3 * 86400, Resolution.HOUR: 90 * 86400}
+BUCKET_LIFE_SECONDS = {Resolution.FIVE_SECONDS: 86400, Resolution.MINUTE: 3 * 86400, Resolution.HOUR: 90 * 86400}
 """Fine buckets go; the daily ones hold the same counts for ever."""
 
 

@@ -152,6 +152,30 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("seq"),
     )
     op.create_table(
+        "origins",
+        sa.Column("trace_seq", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("later_in", sa.Text(), nullable=True),
+        sa.Column("source", sa.SmallInteger(), nullable=False),
+        sa.Column("started", sa.Double(), nullable=False),
+        sa.Column("ended", sa.Double(), nullable=False),
+        sa.Column("query_hash", sa.Integer(), nullable=False),
+        sa.Column("answer_hash", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["trace_seq"],
+            ["traces.seq"],
+        ),
+        sa.PrimaryKeyConstraint("trace_seq"),
+    )
+    op.create_index(
+        "ix_origins_later_in",
+        "origins",
+        ["later_in"],
+        unique=False,
+        sqlite_where=sa.text("later_in IS NOT NULL"),
+        postgresql_where=sa.text("later_in IS NOT NULL"),
+    )
+    op.create_index(op.f("ix_origins_source_ended"), "origins", ["source", "ended"], unique=False)
+    op.create_table(
         "texts",
         sa.Column("trace_seq", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("expires_from", sa.Double(), nullable=True),

@@ -11,6 +11,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
+from unittest import mock
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -19,9 +20,11 @@ from sklearn.metrics import classification_report
 
 from bench.judge_data import held_out, load
 from groundwatch_scorers.answer import References
-from groundwatch_scorers.answer.acts import BUCKETS, WEIGHTS, Act, features
+from groundwatch_scorers.answer.acts import BUCKETS, SURE, WEIGHTS, Act, features, guess_act, meaning
 from groundwatch_scorers.answer.layout import Form, Sentence, read_layout
+from groundwatch_scorers.models import Reranker
 from groundwatch_scorers.text import is_korean, normalise
+from training.cache import cached_models
 from training.handbooks import read_handbooks
 from training.wordings import fill, templates
 
@@ -101,27 +104,45 @@ def _matrix(examples: list[Example]) -> csr_matrix:
     return csr_matrix((np.concatenate(values), np.concatenate(buckets), starts), (len(examples), BUCKETS))
 
 
-def fit(examples: list[Example]) -> LogisticRegression:
-    acts = [list(Act).index(example.act) for example in examples]
-    return LogisticRegression(C=10, max_iter=300).fit(_matrix(examples), acts, [example.weight for example in examples])
+def fit(examples: list[Example], reranker: Reranker) -> dict[str, np.ndarray]:
+    acts = np.array([list(Act).index(example.act) for example in examples])
+    weights = np.array([example.weight for example in examples])
+    matrix = _matrix(examples)
+    wording = LogisticRegression(C=10, max_iter=300).fit(matrix, acts, weights)
+    # The probe meets only doubtful wording, so of the public claims it is shown those, and a sample of the rest.
+    doubtful = wording.predict_proba(matrix)[:, 0] < SURE
+    shown = [n for n, example in enumerate(examples) if example.group or doubtful[n] or n % 8 == 0]
+    meanings = np.array([meaning(examples[n].text, reranker) for n in shown])
+    centre, spread = meanings.mean(axis=0), meanings.std(axis=0)
+    probe = LogisticRegression(C=0.03, max_iter=300).fit(
+        (meanings - centre) / spread, acts[shown], np.sqrt(weights[shown])
+    )
+    faint = abs(wording.coef_.T).max(axis=1, keepdims=True) < 0.01
+    return {
+        "weights": np.where(faint, 0, wording.coef_.T).astype(np.float16),
+        "bias": wording.intercept_.astype(np.float32),
+        "probe": (probe.coef_ / spread).T.astype(np.float32),
+        "probe_bias": (probe.intercept_ - (probe.coef_ / spread) @ centre).astype(np.float32),
+    }
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--data", type=Path, default=Path("../shared"))
-    parser.add_argument("--check", action="store_true", help="first report on written sentences left out of a fit")
+    parser.add_argument("--check", action="store_true", help="write nothing; report on sentences left out of the fit")
     arguments = parser.parse_args()
     rng = random.Random(0)
+    reranker = cached_models().reranker
     examples = [*written(rng), *dict.fromkeys(public(arguments.data, rng))]
+    unseen = {example for example in examples if arguments.check and example.group and held_out(example.group)}
+    model = fit([example for example in examples if example not in unseen], reranker)
     if arguments.check:
-        unseen = [example for example in examples if example.group and held_out(example.group)]
-        model = fit([example for example in examples if not (example.group and held_out(example.group))])
-        guesses = [list(Act)[n] for n in model.predict(_matrix(unseen))]
-        print(classification_report([example.act for example in unseen], guesses))
-    model = fit(examples)
-    weights = np.where(abs(model.coef_.T).max(axis=1, keepdims=True) < 0.01, 0, model.coef_.T)
-    np.savez_compressed(WEIGHTS, weights=weights.astype(np.float16), bias=model.intercept_.astype(np.float32))
-    print(f"Fitted on {len(examples)} sentences; wrote {WEIGHTS.stat().st_size // 1000} kB")
+        with mock.patch("groundwatch_scorers.answer.acts._model", lambda: model):
+            pairs = [(example.act, guess_act(example.text, reranker=reranker).act) for example in unseen]
+        print(classification_report(*zip(*pairs, strict=True)))
+    else:
+        np.savez_compressed(WEIGHTS, **model)
+        print(f"Fitted on {len(examples)} sentences; wrote {WEIGHTS.stat().st_size // 1000} kB")
 
 
 if __name__ == "__main__":

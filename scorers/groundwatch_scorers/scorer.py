@@ -74,7 +74,9 @@ class Scorer:
         check_scorable(trace)
         context = trace.context or ()
         references = References(context)
-        answer = read_answer(trace.answer, references, trace.answer_status is AnswerStatus.INSUFFICIENT_CONTEXT)
+        answer = read_answer(
+            trace.answer, references, self._models.reranker, trace.answer_status is AnswerStatus.INSUFFICIENT_CONTEXT
+        )
         check_size("claims", len(answer.claims), MAX_CLAIMS)
         told = [
             Passage(f"{m.role}:{n}", m.content) for n, m in enumerate(trace.history) if m.role in ("system", "tool")

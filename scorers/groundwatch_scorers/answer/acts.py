@@ -1,9 +1,12 @@
-"""What a clause does: state something, decline, ask back, and so on. A linear model over hashed n-grams."""
+"""What a clause does: state something, decline, ask back, and so on.
+
+Two linear models: one over hashed n-grams, and one over the reranker's inner states for when the first is unsure.
+"""
 
 import re
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cache, lru_cache
+from functools import cache
 from itertools import combinations, pairwise
 from pathlib import Path
 from zlib import crc32
@@ -11,9 +14,14 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
+from groundwatch_scorers.models import Reranker
+
 WEIGHTS = Path(__file__).with_name("acts.npz")
 BUCKETS = 2**16
+SURE = 0.98
+WORDING_SHARE = 0.3
 _MAX_CHARACTERS = 400
+_MAX_TOKENS = 64
 
 
 class Act(StrEnum):
@@ -66,21 +74,35 @@ _CLASSES = {
 @dataclass(frozen=True)
 class Guess:
     act: Act
-    probability: float
     claim_probability: float
 
 
-@lru_cache(maxsize=256)
-def guess_act(text: str, claim_odds: float = 1) -> Guess:
-    """`claim_odds` multiplies the odds of a claim, for what the words don't show: a citation, or a place in a list."""
-    weights, bias = _model()
+def guess_act(text: str, claim_odds: float = 1, reranker: Reranker | None = None) -> Guess:
+    """`claim_odds` multiplies the odds of a claim, for what the words don't show: a citation, or a place in a list.
+
+    With the reranker, doubtful wording is also read for its meaning, which costs a few milliseconds.
+    """
+    model = _model()
     buckets, values = features(text)
-    odds = np.exp(values @ weights[buckets] + bias)
-    odds[0] *= claim_odds
-    probabilities = odds / odds.sum()
+    logits = values @ model["weights"][buckets] + model["bias"]
+    probabilities = _softmax(logits, claim_odds)
+    if reranker and probabilities.max() < SURE:
+        heard = meaning(text, reranker) @ model["probe"] + model["probe_bias"]
+        probabilities = _softmax(WORDING_SHARE * logits + (1 - WORDING_SHARE) * heard, claim_odds)
     # The other acts are near one another, so together they stand against a claim.
     best = 0 if probabilities[0] >= 0.5 else 1 + int((probabilities * _PRECEDENCE)[1:].argmax())
-    return Guess(list(Act)[best], float(probabilities[best]), float(probabilities[0]))
+    return Guess(list(Act)[best], float(probabilities[0]))
+
+
+def meaning(text: str, reranker: Reranker) -> NDArray[np.float32]:
+    reading = reranker.read("", text, _MAX_TOKENS)
+    return np.asarray(reading.tokens[reading.start :].mean(axis=0, dtype=np.float32))
+
+
+def _softmax(logits: NDArray[np.float64], claim_odds: float) -> NDArray[np.float64]:
+    odds = np.exp(logits - logits.max())
+    odds[0] *= claim_odds
+    return np.asarray(odds / odds.sum())
 
 
 def features(text: str) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
@@ -108,6 +130,6 @@ def features(text: str) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
 
 
 @cache
-def _model() -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+def _model() -> dict[str, NDArray[np.float32]]:
     with np.load(WEIGHTS) as stored:
-        return stored["weights"].astype(np.float32), stored["bias"]
+        return {name: array.astype(np.float32) for name, array in stored.items()}

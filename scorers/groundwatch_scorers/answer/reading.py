@@ -11,6 +11,7 @@ from groundwatch_scorers.answer.acts import Act, guess_act
 from groundwatch_scorers.answer.clauses import Piece, plain_statement, split_clauses
 from groundwatch_scorers.answer.layout import Form, Mention, Sentence, read_layout
 from groundwatch_scorers.answer.references import References
+from groundwatch_scorers.models import Reranker
 from groundwatch_scorers.score import Span
 from groundwatch_scorers.support import Claim
 from groundwatch_scorers.text import Normalised, quantities
@@ -35,8 +36,6 @@ class Clause:
     """The same, fit to be checked alone."""
     span: Span
     act: Act
-    probability: float
-    """Of the act."""
     sentence: int
     form: Form
     lead: str = ""
@@ -64,16 +63,18 @@ class Answer:
         return [clause for clause in self.clauses if clause.act is act]
 
 
-def extract_claims(answer: str, passages: Sequence[Passage] = ()) -> list[Claim]:
+def extract_claims(answer: str, passages: Sequence[Passage] = (), reranker: Reranker | None = None) -> list[Claim]:
     """The passages help to tell a citation such as `[Leave policy]` from words in brackets."""
-    return [clause.claim for clause in read_answer(answer, References(passages)).claims]
+    return [clause.claim for clause in read_answer(answer, References(passages), reranker).claims]
 
 
-def read_answer(answer: str, references: References, declared_refusal: bool = False) -> Answer:
+def read_answer(
+    answer: str, references: References, reranker: Reranker | None = None, declared_refusal: bool = False
+) -> Answer:
     """A declared refusal tips doubtful wording towards a refusal, and no more than that."""
     normalised = Normalised(answer)
     layout = read_layout(normalised.text, references)
-    clauses = list(_clauses(layout.sentences, _DECLARED_ODDS if declared_refusal else 1))
+    clauses = list(_clauses(layout.sentences, reranker, _DECLARED_ODDS if declared_refusal else 1))
     if any(clause.act is not Act.COURTESY and not _is_bare(clause) for clause in clauses):
         # What follows a bare "No." says the same in a form that can be checked.
         clauses = [replace(c, act=Act.COURTESY) if _is_bare(c) and not c.references else c for c in clauses]
@@ -90,7 +91,7 @@ def _is_bare(clause: Clause) -> bool:
     return bool(_YES_OR_NO.fullmatch(clause.text))
 
 
-def _clauses(sentences: Sequence[Sentence], odds: float) -> Iterator[Clause]:
+def _clauses(sentences: Sequence[Sentence], reranker: Reranker | None, odds: float) -> Iterator[Clause]:
     heading, lead_in = "", None
     for n, sentence in enumerate(sentences):
         following = sentences[n + 1] if n + 1 < len(sentences) else None
@@ -110,13 +111,17 @@ def _clauses(sentences: Sequence[Sentence], odds: float) -> Iterator[Clause]:
             # A marker covers its whole sentence, unless every clause has markers of its own.
             references = mine if all(own) else _references(sentence.mentions)
             text = sentence.text[piece.span[0] : piece.span[1]]
-            act, probability = _act(
-                text, sentence, bool(mine), odds * (_ALONE_ODDS if len(sentences) == 1 and len(text.split()) < 4 else 1)
+            act = _act(
+                text,
+                sentence,
+                bool(mine),
+                reranker,
+                odds * (_ALONE_ODDS if len(sentences) == 1 and len(text.split()) < 4 else 1),
             )
             if introduces and piece is pieces[-1] and act is Act.CLAIM and not _has_amount(piece.statement):
                 act = Act.COURTESY
             span = sentence.span(*piece.span)
-            yield Clause(text, piece.statement, span, act, probability, n, sentence.form, lead, references or inherited)
+            yield Clause(text, piece.statement, span, act, n, sentence.form, lead, references or inherited)
             if opens_block and piece is pieces[-1]:
                 introduces = (
                     introduces or act is Act.COURTESY or (following is not None and following.form is Form.CODE)
@@ -135,14 +140,13 @@ def _pieces(sentence: Sentence) -> list[Piece]:
     return split_clauses(sentence.text)
 
 
-def _act(text: str, sentence: Sentence, cited: bool, odds: float) -> tuple[Act, float]:
+def _act(text: str, sentence: Sentence, cited: bool, reranker: Reranker | None, odds: float) -> Act:
     if sentence.form is Form.CODE or _YES_OR_NO.fullmatch(text):
-        return Act.CLAIM, 1.0
+        return Act.CLAIM
     # "Passage 2 doesn't say" names a passage without citing it for anything.
     cited = cited and not re.search(r"(?:passage|document|source)s? \d", text, re.IGNORECASE)
     odds *= (_CITED_ODDS if cited else 1) * (1 if sentence.form is Form.PROSE else _LISTED_ODDS)
-    guess = guess_act(text, odds)
-    return guess.act, guess.probability
+    return guess_act(text, odds, reranker).act
 
 
 def _own_references(pieces: Sequence[Piece], mentions: Sequence[Mention]) -> list[tuple[str, ...]]:

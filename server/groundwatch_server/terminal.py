@@ -3,6 +3,7 @@
 import io
 import re
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -11,9 +12,10 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from groundwatch import Passage, Trace
+from groundwatch import Trace
 from groundwatch.checks import Check
 from groundwatch_scorers.score import Evidence, Score, ScoredClaim, Support
+from groundwatch_server.documents import passages_by_id
 from groundwatch_server.rates import Rate
 
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -25,6 +27,7 @@ _MARKS = {
 }
 _SHOWN_BY_CLAIM = (Check.UNSUPPORTED_CLAIM, Check.WRONG_CITATION)
 _PIPED_WIDTH = 140
+_LOG_PROGRESS_SECONDS = 30
 
 
 def open_console(stderr: bool = False) -> Console:
@@ -67,7 +70,7 @@ def table(title: str | None, first: str, *figures: str) -> Table:
 
 @contextmanager
 def progress_bar(description: str, total: int | None, show: bool = True) -> Iterator[Callable[[], None]]:
-    """Gives the function that counts one more. Shown on standard error, when that is a terminal."""
+    """Gives the function that counts one more. A bar on standard error, or in a log a line now and then."""
     columns = (
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
@@ -79,7 +82,16 @@ def progress_bar(description: str, total: int | None, show: bool = True) -> Iter
         *columns, console=console, transient=True, redirect_stdout=False, disable=not (show and console.is_terminal)
     ) as bar:
         task = bar.add_task(description, total=total)
-        yield lambda: bar.advance(task)
+        reported = time.monotonic()
+
+        def advance() -> None:
+            nonlocal reported
+            bar.advance(task)
+            if total and not console.is_terminal and time.monotonic() - reported > _LOG_PROGRESS_SECONDS:
+                reported = time.monotonic()
+                console.print(f"{description}: {bar.tasks[0].completed:,.0f} of {total:,}")
+
+        yield advance
 
 
 def rate_in_words(rate: Rate) -> str:
@@ -135,8 +147,8 @@ def _claim_lines(claim: ScoredClaim, trace: Trace, colour: str) -> Iterator[Text
 
 
 def _quote(evidence: Evidence, trace: Trace) -> Text:
-    messages = (Passage(f"{message.role}:{n}", message.content) for n, message in enumerate(trace.history))
-    text = next((passage.text for passage in (*(trace.context or ()), *messages) if passage.id == evidence.passage), "")
+    passage = passages_by_id(trace).get(evidence.passage)
+    text = passage.text if passage else ""
     return Text.assemble(
         "↳ ",
         safe(evidence.passage, "cyan", most=60),

@@ -9,7 +9,7 @@ from groundwatch_server.history import Importer
 from groundwatch_server.store import tables, traces
 from tests.support.server import run_command
 
-CONTEXT = (Passage("1", "Call the help desk on 010-1234-5678."),)
+CONTEXT = (Passage("1", "The help desk's number is 010-1234-5678."),)
 
 
 def imported(runtime, scorer, *rows):

@@ -57,7 +57,7 @@ def test_recorded_traces_with_thresholds_and_text_that_stays_text(runs, tmp_path
     (tmp_path / "g.jsonl").write_text(
         json.dumps({"id": '"><i>', "question": question, "gold_documents": ["PAY", "HR"]})
     )
-    (tmp_path / "t.jsonl").write_text(json.dumps(bot.answer(question)))
+    (tmp_path / "t.jsonl").write_text(json.dumps(bot.answer(question) | {"query": question}))
     options = ["--min", "recall_at_k=0.9", "--junit", "j.xml", "--html", "r.html", "--out", "run.json", "--k", 3]
     done = run_command("eval", "g.jsonl", "--traces", "t.jsonl", *options, cwd=tmp_path)
     assert done.returncode == 1

@@ -109,9 +109,11 @@ def test_no_change_has_an_interval_of_some_width_and_one_question_has_none():
 
 def test_the_interval_covers_the_true_change():
     rng = np.random.default_rng(0)
-    samples = rng.choice([(1, 0), (0, 1), (1, 1)], p=[0.15, 0.05, 0.8], size=(400, 30))
-    intervals = [paired_change(sample).interval for sample in samples]
-    assert np.mean([low <= -0.1 <= high for low, high in intervals]) >= 0.93
+    passes = rng.choice([(1, 0), (0, 1), (1, 1)], p=[0.15, 0.05, 0.8], size=(400, 30))
+    shares = rng.choice([(1, 0), (1, 0.75), (0.5, 0.75), (1, 1)], p=[0.05, 0.3, 0.1, 0.55], size=(400, 30))
+    for samples in (passes, shares):
+        intervals = [paired_change(sample).interval for sample in samples]
+        assert np.mean([low <= -0.1 <= high for low, high in intervals]) >= 0.93
 
 
 def test_thresholds_and_a_metric_that_was_not_measured():

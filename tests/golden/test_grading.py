@@ -112,7 +112,7 @@ def test_a_reviewed_trace_becomes_a_row_that_the_corrected_answer_passes(scorer,
     (tmp_path / "g.jsonl").write_text(json.dumps(row))
     (question,) = read_golden(tmp_path / "g.jsonl")
     assert [str(document) for document in question.gold_documents] == ["LEAVE#1@2"]
-    assert len(question.required_facts) == 1
+    assert question.required_facts == (("Employees get 18 days of annual leave.",),)
     assert not grade(question, trace, scorer).passed
     assert grade(question, Trace(RIGHT, query=ASKED, context=(LEAVE,)), scorer).passed
 

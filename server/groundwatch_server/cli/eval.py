@@ -1,4 +1,5 @@
 import json
+import logging
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -68,6 +69,8 @@ def command(
     if resume and not out:
         raise UserError("--resume needs the --out of the run that was cut short")
     settings = settings_from(config, models_dir=models_dir)
+    # A chatbot that uses the SDK would be told that nothing is recorded, which here is as it should be.
+    logging.getLogger("groundwatch").setLevel(logging.ERROR)
     from groundwatch_scorers import Scorer
     from groundwatch_server.golden import bots, gates, runner
     from groundwatch_server.golden import run as runs

@@ -11,6 +11,7 @@ from groundwatch.checks import Check
 from groundwatch_scorers.golden.question import FailureCode, Split
 from groundwatch_scorers.golden.result import Metric
 from groundwatch_server.golden.run import BadRun, Protocol, Result, Run, Verdict
+from groundwatch_server.regression.values import changed_keys, describe_change
 from groundwatch_server.terminal import escaped
 
 _PERMUTATIONS = 10_000
@@ -68,7 +69,7 @@ class Comparison(BaseModel):
 
     @property
     def change(self) -> str:
-        return ", ".join(f"{key}: {old} → {new}" for key, (old, new) in self.changed.items()) or "nothing declared"
+        return describe_change(self.changed)
 
 
 def require_same_protocol(baseline: Protocol, post: Protocol) -> None:
@@ -85,10 +86,9 @@ def compare(baseline: Run, post: Run) -> Comparison:
     earlier = {result.question.id: result for result in baseline.results}
     if earlier.keys() != {result.question.id for result in post.results}:
         raise BadRun("the runs hold results for different questions; one of the files was edited")
-    before, after = _identity(baseline), _identity(post)
     return Comparison(
         protocol=post.protocol.hash,
-        changed={key: (before.get(key), after.get(key)) for key in before | after if before.get(key) != after.get(key)},
+        changed=changed_keys(_identity(baseline), _identity(post)),
         splits={
             split: _compare_split([(earlier[result.question.id], result) for result in results])
             for split, results in post.splits.items()
@@ -137,20 +137,20 @@ def _flip(before: Result, after: Result) -> Flip:
 
 def paired_change(pairs: Sequence[tuple[float, float]]) -> Change:
     before, after = np.array(pairs).T
-    differences = after - before
+    differences = (after - before).round(9)
     return Change(
         before=before.mean(),
         after=after.mean(),
         questions=len(pairs),
         interval=_interval(differences) if len(pairs) > 1 else None,
-        p_value=_sign_flip_p_value(differences[np.abs(differences) > 1e-9]),
+        p_value=_sign_flip_p_value(differences[differences != 0]),
     )
 
 
 def _interval(differences: np.ndarray) -> tuple[float, float]:
-    """Bonett and Price's interval for paired proportions, which holds for any values from 0 to 1.
+    """Bonett and Price's interval for paired proportions, which extends to any values from 0 to 1.
 
-    It adds one question that got better and one that got worse, so that few questions never give zero width.
+    It adds one question that got better and one that got worse, so that a rare large change is allowed for.
     """
     padded = np.append(differences, [-1.0, 1.0])
     margin = stats.norm.ppf(0.975) * padded.std() / np.sqrt(len(padded))

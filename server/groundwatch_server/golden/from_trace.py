@@ -6,6 +6,7 @@ from typing import Any
 
 from groundwatch import AnswerStatus, Trace
 from groundwatch.checks import Check
+from groundwatch_scorers import extract_claims
 from groundwatch_scorers.golden.question import Behaviour
 from groundwatch_scorers.score import Score, Support
 
@@ -45,6 +46,8 @@ def golden_row(
     elif score.answer_status is AnswerStatus.INSUFFICIENT_CONTEXT and score.context_lacks_answer:
         behaviour = Behaviour.DECLINE
 
+    # Without citation markers and Markdown, and with the subject that a clause shares.
+    statements = {claim.span: claim.text for claim in extract_claims(trace.answer, trace.context or ())}
     sources = {evidence.passage for claim in right for evidence in claim.evidence}
     sources |= {conflict.winner for conflict in score.conflicts if conflict.winner}
     row = {
@@ -59,8 +62,8 @@ def golden_row(
             # An id that is only a position names nothing in the next run.
             if passage.id in sources and passage.id != str(position)
         ],
-        "required_facts": [[claim.text] for claim in right],
-        "forbidden_statements": [[claim.text] for claim in forbidden],
+        "required_facts": [[statements.get(claim.span, claim.text)] for claim in right],
+        "forbidden_statements": [[statements.get(claim.span, claim.text)] for claim in forbidden],
         "approved_by": approved_by,
         "approved_on": approved_on and approved_on.isoformat(),
     }

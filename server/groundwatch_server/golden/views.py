@@ -105,7 +105,7 @@ def result_view(result: Result) -> RenderableType:
 
 
 def comparison_view(comparison: Comparison, k: int) -> Iterator[RenderableType]:
-    yield safe(f"Protocol {comparison.protocol}. Changed: {comparison.change}", "bold")
+    yield safe(f"{comparison.change} · protocol {comparison.protocol}", "bold")
     for split, part in comparison.splits.items():
         rows = table(_name(split), "Metric", "Before", "After", "Change", "95% interval", "p", "Questions")
         for group, labels in GROUPS.items():
@@ -143,4 +143,6 @@ def gates_view(gates: Sequence[Gate]) -> RenderableType:
         for gate in gates
     ]
     passed = all(gate.passed for gate in gates)
-    return Group(*lines, Text("PASSED" if passed else "FAILED", "bold green" if passed else "bold red"))
+    return Group(
+        *lines, Text("Every gate is met." if passed else "A gate is not met.", "bold green" if passed else "bold red")
+    )

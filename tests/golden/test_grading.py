@@ -99,6 +99,7 @@ def test_without_the_context_only_the_answer_is_graded(graded):
         ("18만 원", "한도는 18만원입니다.", [False]),
         ("15 days", "It is 18 days, not 15 days.", [True]),
         ("15일", "15일이 아니라 18일입니다.", [True]),
+        ("manager approval", "No manager approval is needed.", [True]),
         ("1", "See the portal [1].", []),
     ],
 )

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from groundwatch_scorers import Scorer
 
 _DECORATION = re.compile(r"\[\^?\d+\]|[*`]")
-_DENIED_BEFORE = re.compile(r"(\b(not|never|no longer|instead of|rather than)|n't)\s*$")
+_DENIED_BEFORE = re.compile(r"(\b(no|not|never|no longer|instead of|rather than)|n't)\s*$")
 _DENIED_AFTER = re.compile(r"\s*[이가은는]?\s*(아니|아닙|아닌|아닐|아님|않)")
 
 

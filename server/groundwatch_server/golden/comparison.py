@@ -49,7 +49,7 @@ class Flip(BaseModel):
 
     @property
     def why(self) -> str:
-        return f"{', '.join(self.codes) or 'no longer measured'}: {self.detail}"
+        return f"{self.codes[0] if self.codes else 'no longer measured'}: {self.detail}"
 
 
 class SplitComparison(BaseModel):

@@ -32,10 +32,36 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_table(
+        "detectors",
+        sa.Column("service", sa.Text(), nullable=False),
+        sa.Column("environment", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("service", "environment"),
+    )
+    op.create_table(
         "forgotten",
         sa.Column("subject", sa.Text(), nullable=False),
         sa.Column("time", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("subject"),
+    )
+    op.create_table(
+        "ignored_keys",
+        sa.Column("service", sa.Text(), nullable=False),
+        sa.Column("environment", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("until", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("service", "environment", "key"),
+    )
+    op.create_table(
+        "notifications",
+        sa.Column("seq", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("destination", sa.Text(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.Column("queued_at", sa.Double(), nullable=False),
+        sa.Column("next_try", sa.Double(), nullable=False),
+        sa.Column("tries", sa.Integer(), server_default="0", nullable=False),
+        sa.PrimaryKeyConstraint("seq"),
     )
     op.create_table(
         "outcome_counts",
@@ -57,6 +83,20 @@ def upgrade() -> None:
         sa.Column("value", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("name", "label"),
     )
+    op.create_table(
+        "regressions",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("incident", sa.Text(), nullable=False),
+        sa.Column("service", sa.Text(), nullable=False),
+        sa.Column("environment", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("fired_at", sa.Double(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index(op.f("ix_regressions_incident"), "regressions", ["incident"], unique=False)
+    op.create_index(op.f("ix_regressions_state_fired_at"), "regressions", ["state", "fired_at"], unique=False)
     op.create_table(
         "shared_values",
         sa.Column("name", sa.Text(), nullable=False),
@@ -131,6 +171,8 @@ def upgrade() -> None:
         sa.Column("config", sa.JSON(), nullable=False),
         sa.Column("first_seen", sa.Double(), nullable=False),
         sa.Column("last_seen", sa.Double(), nullable=False),
+        sa.Column("last_received", sa.Double(), nullable=True),
+        sa.Column("traces", sa.BigInteger(), server_default="0", nullable=False),
         sa.PrimaryKeyConstraint("service", "environment", "variant"),
     )
     op.create_table(
@@ -142,7 +184,7 @@ def upgrade() -> None:
         sa.Column("variant", sa.Text(), nullable=False),
         sa.Column("judge", sa.Text(), nullable=False),
         sa.Column("time", sa.Double(), nullable=False),
-        sa.Column("weight", sa.Double(), nullable=False),
+        sa.Column("rescored", sa.Boolean(), nullable=False),
         sa.Column("question", sa.BigInteger(), nullable=False),
         sa.Column("tallies", sa.JSON(), nullable=False),
         sa.ForeignKeyConstraint(
@@ -150,6 +192,9 @@ def upgrade() -> None:
             ["traces.seq"],
         ),
         sa.PrimaryKeyConstraint("seq"),
+    )
+    op.create_index(
+        op.f("ix_observations_service_environment_seq"), "observations", ["service", "environment", "seq"], unique=False
     )
     op.create_table(
         "origins",
@@ -221,6 +266,14 @@ def upgrade() -> None:
     )
     op.create_index(
         "ix_marks_kind", "marks", ["kind", "service", "environment", "key", "time", "weight", "trace_seq"], unique=False
+    )
+    op.create_table(
+        "rescore_requests",
+        sa.Column("trace_seq", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("judge", sa.Text(), nullable=False),
+        sa.Column("claimed_until", sa.Double(), server_default="0", nullable=False),
+        sa.ForeignKeyConstraint(["trace_seq"], ["texts.trace_seq"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("trace_seq", "judge"),
     )
     op.create_table(
         "review_draws",

@@ -5,8 +5,8 @@ import sqlalchemy as sa
 
 from groundwatch_server.store import outcomes, traces
 from groundwatch_server.store.counts import Resolution, read_counts, read_outcomes
+from groundwatch_server.store.observations import observations
 from groundwatch_server.store.outcomes import Judged
-from groundwatch_server.store.tables import observations
 from tests.support.stored import a_score, a_trace, admit, store_scored
 
 

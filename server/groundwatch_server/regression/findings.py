@@ -22,7 +22,7 @@ _MIN_BEFORE_CHANGE = 100
 _SUCCESSION_PENALTY = math.log(10)
 _SUCCESSION_RUNS = 12
 _SUCCESSION_ANSWERS = 2000
-_WEEK = 7 * DAY
+WEEK = 7 * DAY
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Trial:
         else:
             earlier = [other for other in runs[::-1] if other.variant == pinned and not other.regressed]
             earlier = [other for other in earlier if other is not run]
-        self._earlier = earlier
+        self.earlier = earlier
         self.references: list[Reference] = []
         carried = [nothing()]
         for skipped in range(min(len(earlier), _SUCCESSION_RUNS) if pinned is None else 1):
@@ -85,7 +85,7 @@ class Trial:
         # Blame reaches back over every change that the answers can't clear.
         by_reach = evidence[:, evidence.max(axis=0).argmax()]
         reach = int(np.flatnonzero(by_reach >= max(by_reach.max() - 1, ALERT))[-1])
-        return suspect, Finding(self.references[reach], after[reach], ALERT, accomplices=tuple(self._earlier[:reach]))
+        return suspect, Finding(self.references[reach], after[reach], ALERT, accomplices=tuple(self.earlier[:reach]))
 
 
 def look_within(run: Run, ledger: Ledger) -> tuple[Finding | None, int | None]:
@@ -110,12 +110,12 @@ def look_back(run: Run, runs: Sequence[Run], judge: str, now: float) -> Finding 
     floor = max((other.started for other in runs if other.accepted), default=-math.inf)
     healthy = [other for other in runs if other.started >= floor and not other.regressed and judge in other.ledgers]
     start = max(now - HISTORY, min((s for other in healthy for s in other.ledgers[judge].starts[:1]), default=now))
-    if start > now - 2 * _WEEK:
+    if start > now - 2 * WEEK:
         return None
-    old = [other for other in healthy[::-1] if other.between(judge, start, start + _WEEK).any()]
-    before = sum((other.between(judge, start, start + _WEEK) for other in old), nothing())
-    after = sum((other.between(judge, now - _WEEK, math.inf) for other in healthy), nothing())
-    block = sum(began < now - _WEEK for began in run.ledger(judge).starts[:-1])
+    old = [other for other in healthy[::-1] if other.between(judge, start, start + WEEK).any()]
+    before = sum((other.between(judge, start, start + WEEK) for other in old), nothing())
+    after = sum((other.between(judge, now - WEEK, math.inf) for other in healthy), nothing())
+    block = sum(began < now - WEEK for began in run.ledger(judge).starts[:-1])
     return Finding(Reference(before, tuple(old), start), after, CHANGE, CHANGE_TOLERANCE, block)
 
 

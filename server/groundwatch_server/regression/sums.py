@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import PlainSerializer, PlainValidator
 
-from groundwatch.checks import CONTEXT_LACKS_ANSWER, Check
+from groundwatch_server import rates
 
-SIGNALS: tuple[str, ...] = (*(check.value for check in Check), CONTEXT_LACKS_ANSWER)
+SIGNALS = rates.SIGNALS
 HOUR = 3600.0
 DAY = 24 * HOUR
 

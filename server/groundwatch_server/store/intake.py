@@ -140,10 +140,9 @@ def _prepare(db: sa.Connection, arrivals: Sequence[Arrival]) -> list[tuple[dict[
     """Each arrival's row of `traces`, and its trace unless that must be stored without text."""
     timed = [(arrival.trace, arrival.time) for arrival in arrivals]
     erased = erasure.forgotten_among(db, timed)
+    assigned = variants.assign(db, [(a.trace, a.time, None if a.imported else a.received_at) for a in arrivals])
     prepared = []
-    for arrival, (_, time), (trace, variant), gone in zip(
-        arrivals, timed, variants.assign(db, timed), erased, strict=True
-    ):
+    for arrival, (_, time), (trace, variant), gone in zip(arrivals, timed, assigned, erased, strict=True):
         reason = "erased" if gone else arrival.reason
         row = {
             "id": trace.id,

@@ -1,6 +1,5 @@
 """Recording what became of a trace: once, together with its score and its counts."""
 
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -10,9 +9,9 @@ from groundwatch import Trace
 from groundwatch.checks import Outcome
 from groundwatch_scorers.score import Score
 from groundwatch_server.rates import tallies
-from groundwatch_server.store import counts
+from groundwatch_server.store import counts, marks, observations
 from groundwatch_server.store.sql import insert
-from groundwatch_server.store.tables import observations, scores, texts, traces
+from groundwatch_server.store.tables import scores, texts, traces
 from groundwatch_server.store.traces import SIGNAL_BITS, Entry
 
 
@@ -46,8 +45,7 @@ def settle(db: sa.Connection, judged: Sequence[Judged] = (), sampled_out: Sequen
     scored = [item for item in fresh.values() if item.score.scored]
     counts.add_scores(db, [(item.entry, item.score) for item in scored])
     counts.add_outcomes(db, settled.values())
-    if live := [_observation(item) for item in scored if not item.entry.imported]:
-        db.execute(observations.insert(), live)
+    observations.add(db, [(item.entry, item.trace, item.score) for item in scored])
     return list(settled.values())
 
 
@@ -62,10 +60,6 @@ def rescore(db: sa.Connection, judged: Sequence[Judged]) -> None:
     _save_scores(db, [item for item in judged if item.entry.outcome not in (None, Outcome.SCORED)])
 
 
-def question_hash(trace: Trace) -> int:
-    return zlib.crc32(" ".join((trace.query or trace.answer).casefold().split()).encode())
-
-
 def _save_scores(db: sa.Connection, judged: Sequence[Judged]) -> list[Judged]:
     """Returns those that were new. A score quotes its trace, so none is kept for a trace forgotten meanwhile."""
     if not judged:
@@ -74,14 +68,15 @@ def _save_scores(db: sa.Connection, judged: Sequence[Judged]) -> list[Judged]:
     summaries = [_summary(item) for item in by_seq.values()]
     db.execute(traces.update().where(traces.c.seq == sa.bindparam("at")), summaries)
     with_text = sa.select(texts.c.trace_seq).where(texts.c.trace_seq.in_(by_seq))
+    kept = [by_seq[seq] for seq in db.scalars(with_text.with_for_update(read=True, key_share=True))]
     rows = [
-        {"trace_seq": seq, "judge": score.judge or "", "body": score.model_dump_json()}
-        for seq in db.scalars(with_text.with_for_update(read=True, key_share=True))
-        for score in [by_seq[seq].score]
+        {"trace_seq": item.entry.seq, "judge": item.score.judge or "", "body": item.score.model_dump_json()}
+        for item in kept
     ]
     if not rows:
         return []
-    new = db.scalars(insert(db, scores).on_conflict_do_nothing().returning(scores.c.trace_seq), rows)
+    new = db.scalars(insert(db, scores).on_conflict_do_nothing().returning(scores.c.trace_seq), rows).all()
+    marks.record(db, [(item.entry, item.trace, item.score) for item in kept])
     return [by_seq[seq] for seq in new]
 
 
@@ -93,19 +88,4 @@ def _summary(item: Judged) -> dict[str, object]:
         "language": score.language,
         "answer_status": score.answer_status and score.answer_status.value,
         "signals": sum(SIGNAL_BITS[signal] for signal, tally in tallies(score).items() if tally.failed),
-    }
-
-
-def _observation(item: Judged) -> dict[str, object]:
-    entry = item.entry
-    return {
-        "trace_seq": entry.seq,
-        "service": entry.service,
-        "environment": entry.environment,
-        "variant": entry.variant,
-        "judge": item.score.judge,
-        "time": entry.time,
-        "weight": item.weight,
-        "question": question_hash(item.trace),
-        "tallies": {signal: [t.checked, t.failed, t.probability] for signal, t in tallies(item.score).items()},
     }

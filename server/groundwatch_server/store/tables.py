@@ -122,19 +122,6 @@ pipeline_counts = sa.Table(
     sa.Column("value", sa.Double, nullable=False),
 )
 
-# Live scores that the regression tests have yet to see. The monitor deletes a row as it takes it.
-observations = sa.Table(
-    "observations",
-    metadata,
-    sa.Column("seq", Serial, primary_key=True),
-    trace_seq(primary_key=False),
-    *text_columns("service", "environment", "variant", "judge"),
-    sa.Column("time", sa.Double, nullable=False),
-    sa.Column("weight", sa.Double, nullable=False),
-    sa.Column("question", sa.BigInteger, nullable=False),  # a 32-bit hash, to notice repeats
-    sa.Column("tallies", sa.JSON, nullable=False),  # {signal: [checked, failed, probability]}
-)
-
 # Subjects of `forget`, as hashes, so that their traces still on the bus are stored without text.
 forgotten = sa.Table(
     "forgotten",

@@ -5,7 +5,7 @@ from typing import Any
 from fastapi import APIRouter, FastAPI, HTTPException
 
 from groundwatch_server.store import traces
-from groundwatch_server.web import metrics
+from groundwatch_server.web import metrics, regressions_api
 from groundwatch_server.web.dependencies import CurrentRuntime
 
 router = APIRouter()
@@ -23,3 +23,4 @@ def read_trace(trace_id: str, runtime: CurrentRuntime) -> dict[str, Any]:
 def add_monitor(app: FastAPI) -> None:
     app.include_router(router)
     app.include_router(metrics.router)
+    app.include_router(regressions_api.router)

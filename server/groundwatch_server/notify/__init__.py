@@ -1,0 +1,1 @@
+"""Notifications for people who run no Alertmanager: what they say, and getting them delivered."""

@@ -14,6 +14,8 @@ from groundwatch_server.store.tables import counts, outcome_counts, pipeline_cou
 from groundwatch_server.store.traces import Entry
 
 Key = tuple[Any, ...]
+Groups = Sequence[str | sa.ColumnElement[Any]]
+"""Column names, or expressions."""
 
 
 class Resolution(IntEnum):
@@ -53,7 +55,7 @@ def add_pipeline(db: sa.Connection, amounts: Mapping[tuple[str, str], float]) ->
 
 
 def read_counts(
-    db: sa.Connection, resolution: Resolution, by: Sequence[str], *conditions: sa.ColumnElement[bool]
+    db: sa.Connection, resolution: Resolution, by: Groups, *conditions: sa.ColumnElement[bool]
 ) -> dict[Key, Counts]:
     """Sums grouped by the named columns. A rescored trace is under two judges, so pick one or group by it."""
     rows = _sum_by(db, counts, SUMS, by, counts.c.resolution == resolution.value, *conditions)
@@ -61,7 +63,7 @@ def read_counts(
 
 
 def read_outcomes(
-    db: sa.Connection, resolution: Resolution, by: Sequence[str], *conditions: sa.ColumnElement[bool]
+    db: sa.Connection, resolution: Resolution, by: Groups, *conditions: sa.ColumnElement[bool]
 ) -> dict[Key, int]:
     rows = _sum_by(db, outcome_counts, ["traces"], by, outcome_counts.c.resolution == resolution.value, *conditions)
     return {key: int(total) for key, (total,) in rows}
@@ -72,9 +74,9 @@ def read_pipeline(db: sa.Connection) -> dict[tuple[str, str], float]:
 
 
 def _sum_by(
-    db: sa.Connection, table: sa.Table, sums: Sequence[str], by: Sequence[str], *conditions: sa.ColumnElement[bool]
+    db: sa.Connection, table: sa.Table, sums: Sequence[str], by: Groups, *conditions: sa.ColumnElement[bool]
 ) -> Iterator[tuple[Key, Key]]:
-    groups = [table.c[name] for name in by]
+    groups = [table.c[group] if isinstance(group, str) else group for group in by]
     totals = [sa.func.coalesce(sa.func.sum(table.c[name]), 0) for name in sums]
     for row in db.execute(sa.select(*groups, *totals).where(*conditions).group_by(*groups)):
         yield tuple(row[: len(by)]), tuple(row[len(by) :])

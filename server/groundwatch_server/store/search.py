@@ -43,7 +43,7 @@ class Query:
         if db.dialect.name == "postgresql":
             has_keys = search.c["keys"].op("@>")(sa.cast(self.keys, postgresql.ARRAY(sa.Integer)))
         else:
-            has_keys = search.c["keys"].op("MATCH")(" ".join(map(str, self.keys)))
+            has_keys = sa.column(search.name).op("MATCH")(" ".join(map(str, self.keys)))
         return sa.select(search.c.rowid).where(has_keys, search.c.rowid.between(first_seq, last_seq))
 
 

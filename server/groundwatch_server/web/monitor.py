@@ -1,26 +1,21 @@
 """Everything that the monitor role serves."""
 
-from typing import Any
+from fastapi import FastAPI
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
 
-from fastapi import APIRouter, FastAPI, HTTPException
-
-from groundwatch_server.store import traces
-from groundwatch_server.web import metrics, regressions_api
-from groundwatch_server.web.dependencies import CurrentRuntime
-
-router = APIRouter()
-
-
-@router.get("/api/traces/{trace_id}")
-def read_trace(trace_id: str, runtime: CurrentRuntime) -> dict[str, Any]:
-    with runtime.store.read() as db:
-        stored = traces.get(db, trace_id)
-    if stored is None:
-        raise HTTPException(404, "No trace has this id, or it has not been assembled yet.")
-    return {"trace": stored.trace and stored.trace.to_dict(), "score": stored.score}
+from groundwatch_server.web import assets, metrics, regressions_api
+from groundwatch_server.web.api import findings
+from groundwatch_server.web.api import traces as traces_api
+from groundwatch_server.web.guard import Guard
+from groundwatch_server.web.pages import docs, frame, gaps, overview, regressions, review, traces
 
 
 def add_monitor(app: FastAPI) -> None:
-    app.include_router(router)
-    app.include_router(metrics.router)
-    app.include_router(regressions_api.router)
+    for api in (traces_api, findings, regressions_api, metrics, assets):
+        app.include_router(api.router)
+    for pages in (overview, regressions, traces, gaps, review, docs):
+        app.include_router(pages.router, include_in_schema=False)
+    app.add_exception_handler(HTTPException, frame.refused)
+    app.add_exception_handler(RequestValidationError, frame.invalid)
+    app.add_middleware(Guard, public_url=app.state.runtime.settings.base_url)

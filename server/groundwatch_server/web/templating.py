@@ -2,7 +2,7 @@
 
 import json
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -10,7 +10,7 @@ from urllib.parse import quote, urlencode
 import jinja2
 from markupsafe import Markup
 
-from groundwatch_server.web.wording import LABELS, translator
+from groundwatch_server.web.wording import LABELS, translate
 
 STATIC = Path(__file__).with_name("static")
 NO_DATA = "–"
@@ -27,12 +27,12 @@ def templates(language: str) -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    translate = translator(language)
-    environment.install_gettext_callables(translate, None, newstyle=True)  # type: ignore[attr-defined]
+    translated = partial(translate, language)
+    environment.install_gettext_callables(translated, None, newstyle=True)  # type: ignore[attr-defined]
     environment.globals |= {"language": language, "link": link, "trace_link": trace_link, "codes": LABELS}
     environment.filters |= {
-        "label": lambda code, kind: translate(LABELS[kind].get(code, code)),
-        "translated": translate,
+        "label": lambda code, kind: translated(LABELS[kind].get(code, code)),
+        "translated": translated,
         "percent": percent,
         "number": number,
         "moment": moment,

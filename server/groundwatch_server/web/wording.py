@@ -1,6 +1,6 @@
 """The interface's two languages. Templates hold the English; `korean.yaml` maps it to Korean."""
 
-from collections.abc import Callable
+import re
 from functools import cache
 from pathlib import Path
 
@@ -111,13 +111,25 @@ LABELS: dict[str, dict[str, str]] = {
 
 @cache
 def korean() -> dict[str, str]:
-    return dict(yaml.safe_load(Path(__file__).with_name("korean.yaml").read_text(encoding="utf-8")))
+    return dict(yaml.safe_load(Path(__file__).with_name("korean.yaml").read_bytes()))
 
 
-def translator(language: str) -> Callable[[str], str]:
+@cache
+def _korean_forms() -> list[tuple[re.Pattern[str], str]]:
+    forms = [(phrase, translation) for phrase, translation in korean().items() if "{0}" in phrase]
+    return [(re.compile("(.{1,150}?)".join(map(re.escape, re.split(r"{\d}", phrase)))), to) for phrase, to in forms]
+
+
+def translate(language: str, english: str) -> str:
     """Text that has no translation, such as an error's detail, stays in English."""
-    known = korean() if language == "ko" else {}
-    return lambda english: known.get(english, english)
+    if language != "ko":
+        return english
+    if english in korean():
+        return korean()[english]
+    for form, translation in _korean_forms():
+        if match := form.fullmatch(english):
+            return translation.format(*(korean().get(part, part) if " " in part else part for part in match.groups()))
+    return english
 
 
 def preferred_language(chosen: str | None, accept_language: str) -> str:

@@ -1,0 +1,1 @@
+"""The JSON API. It gives everything that the pages show."""

@@ -1,0 +1,81 @@
+"""A service at a glance, and its variants."""
+
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Form, HTTPException, Request, Response
+from fastapi.responses import RedirectResponse
+
+from groundwatch_collector.reasons import Reason
+from groundwatch_server.regression import operator
+from groundwatch_server.regression.values import changed_keys
+from groundwatch_server.store import timeline
+from groundwatch_server.store.regressions import list_standings
+from groundwatch_server.store.timeline import Period, Timeline
+from groundwatch_server.web.dependencies import CurrentRuntime
+from groundwatch_server.web.pages.frame import render
+from groundwatch_server.web.scope import AskedScope
+from groundwatch_server.web.templating import link
+
+VARIANTS_SHOWN = 12
+
+Name = Annotated[str, Form(pattern=r"^[^\x00]+$")]
+
+router = APIRouter()
+
+
+@router.get("/")
+def overview(request: Request, asked: AskedScope, runtime: CurrentRuntime) -> Response:
+    scope = asked.resolve(runtime, Period.DAY)
+    if scope is None:
+        return render(request, "welcome.html", endpoint=runtime.settings.base_url)
+    with runtime.store.read() as db:
+        rates = timeline.read(db, scope)
+        known = timeline.configs(db, scope.service, scope.environment)
+    standings = list_standings(runtime.store, service=scope.service, environment=scope.environment)
+    by_variant = {standing.variant: standing for standing in standings}
+    rows = sorted(known.values(), key=lambda row: row.last_seen, reverse=True)
+    # A pinned variant stays in sight, or it could never be unpinned.
+    pinned = {standing.variant for standing in standings if standing.pinned}
+    rows = [row for position, row in enumerate(rows) if position < VARIANTS_SHOWN or row.variant in pinned]
+    return render(
+        request,
+        "overview.html",
+        scope,
+        scope=scope,
+        rates=rates,
+        axis=chart_axis(rates),
+        variants=[(row, by_variant.get(row.variant)) for row in rows],
+        varying={key for row in rows for key in changed_keys(rows[0].config, row.config)},
+        fixes={reason.value: reason.fix for reason in Reason},
+        warnings=list(runtime.not_ready.values()),
+    )
+
+
+@router.post("/variants")
+def change_reference(
+    runtime: CurrentRuntime,
+    service: Name,
+    environment: Name,
+    variant: Name,
+    action: Annotated[Literal["accept", "pin", "unpin"], Form()],
+) -> Response:
+    try:
+        if action == "accept":
+            operator.accept(runtime, service, environment, variant)
+        else:
+            operator.pin(runtime, service, environment, variant if action == "pin" else None)
+    except operator.UnknownVariant:
+        raise HTTPException(404, "This service has no such variant.") from None
+    return RedirectResponse(link("/", service=service, environment=environment) + "#variants", 303)
+
+
+def chart_axis(rates: Timeline) -> dict[str, Any]:
+    """What the charts of one page share."""
+    starts = list(rates.traffic) or [rates.since]
+    return {
+        "from": starts[0],
+        "to": starts[-1] + rates.step_seconds,
+        "step": rates.step_seconds,
+        "judge": rates.judge,
+        "changes": [change.time for change in rates.changes],
+    }

@@ -57,7 +57,7 @@ def main():
     captures = {folder: json.loads((folder / "expected.json").read_text()) for folder in folders}
     questions = sum(len(expected["records"]) for expected in captures.values())
     misread = 0
-    with tempfile.TemporaryDirectory() as scratch, Server(scratch, sample_rate=0) as server:
+    with tempfile.TemporaryDirectory() as scratch, Server(scratch, sample_rate=0, retention_days=36500) as server:
         for folder, expected in captures.items():
             send(server, folder, expected)
         # Everything but an incomplete trace has closed once the bus is empty.

@@ -78,8 +78,8 @@ def _card(digits: str) -> str | None:
 _NUMBERS: tuple[tuple[str, re.Pattern[str], Callable[[str], str | None]], ...] = (
     # No checksum test: numbers issued since October 2020 have none.
     ("RRN", _number(r"\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])(?: ?- ?| )?[1-8]\d{6}"), str),
-    ("CARD", _number(r"[2-69]\d{3}([ .-])(?:\d{4}\1\d{4}\1\d{3,4}|\d{6}\1\d{4,5})|[2-69]\d{12,18}"), _card),
-    ("CARD", _number(r"[2-69]\d{3}([ -])\d{4}\1\d{4}\1\d{4}\1\d{3}"), _card),
+    ("CARD", _number(r"(?:[3-69]\d|2[2-7])\d\d(?:([ .-])(?:\d{4}\1\d{4}\1\d{3,4}|\d{6}\1\d{4,5})|\d{9,15})"), _card),
+    ("CARD", _number(r"[3-69]\d{3}([ -])\d{4}\1\d{4}\1\d{4}\1\d{3}"), _card),
     # Korean domestic cards start with 9, and not all of them pass the Luhn test.
     ("CARD", _number(r"9\d{3}([ -])\d{4}\1\d{4}\1\d{4}"), str),
     (

@@ -184,7 +184,8 @@ def document(value: Any) -> Document:
     if not isinstance(fields := _unwrapped(value), dict):
         return Document()
     nested = as_object(first(fields, "metadata", "meta", "payload", "_source"))
-    metadata = {key: item for key, item in fields.items() if isinstance(item, str | int | float)} | nested
+    scalars = {key: item for key, item in fields.items() if isinstance(item, str | int | float)}
+    metadata: dict[str, Any] = {key: item for key, item in scalars.items() if key != "metadata"} | nested
     metadata |= {"supersedes": fields["supersedes"]} if "supersedes" in fields else {}
     key = next((key for key in _TEXT_KEYS if isinstance(metadata.get(key), str)), "")
     text = metadata.pop(key, None)

@@ -119,9 +119,9 @@ def _labelled(text: str, pattern: re.Pattern[str], start: int, stop: int, *, clo
     numbered = [mark for mark in marks if _label(mark).isdecimal()]
     if numbered and _label(numbered[0]) in ("0", "1"):
         marks = _in_sequence(text, numbered, start)
-    else:
+    elif pattern is _LABEL_LINE:
         # `[Rules]` heads a section of the prompt; an id has a digit or a separator.
-        marks = [mark for mark in marks if re.search(r"[\d#/_.-]", _label(mark))]
+        marks = [mark for mark in marks if not mark["bracketed"] or re.search(r"[\d#/_.-]", _label(mark))]
     if not marks:
         return []
     if not closed and (closing := _CLOSING.search(text, marks[-1].end(), stop)):

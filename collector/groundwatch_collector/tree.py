@@ -22,7 +22,7 @@ class Tree:
         ]
         by_id = {step.span.id: step for step in self.steps}
         self.children: dict[Step, list[Step]] = defaultdict(list)
-        self.tops = []
+        self.tops: list[Step] = []
         for step in self.steps:
             step.parent = by_id.get(step.span.parent)
             (self.children[step.parent] if step.parent else self.tops).append(step)

@@ -43,9 +43,8 @@ class Call:
         return context.recover(self.step, listed, complete=complete)
 
     @property
-    def grounded(self) -> bool:
-        """Whether it comes after a search or was shown passages, unlike a call that rewrites or routes."""
-        return bool(self.retrievals or self.recovered.passages or any(context.tool_results(self.step)))
+    def shown_passages(self) -> bool:
+        return bool(self.recovered.passages or any(context.tool_results(self.step)))
 
     @property
     def speaks(self) -> bool:
@@ -130,10 +129,11 @@ class Turn:
     """The outermost chain that was asked this question."""
     calls: list[Call] = field(default_factory=list)
     grounded: bool = False
+    """Whether a search was made for it, or one of its calls was shown passages."""
 
     def answering_call(self, outline: Outline) -> Call:
         """The one whose words the chatbot gave back, or else the last that spoke with passages before it."""
-        calls = [call for call in self.calls if call.grounded] or self.calls
+        calls = [call for call in self.calls if call.retrievals or call.shown_passages] or self.calls
         if len(calls) > 1 and not calls[-1].step.span.failed:
             final = self.scope and outline.answer(self.scope)
             for chosen in (
@@ -149,6 +149,7 @@ class Turn:
 def turns_of(tree: Tree, outline: Outline) -> list[Turn]:
     turns: list[Turn] = []
     by_query: dict[str | None, Turn] = {}
+    searched_for: dict[Step, Turn] = {}
     recent: list[tuple[Call, Turn]] = []
     for step in tree.calls:
         call = Call(step, tree, outline)
@@ -163,7 +164,8 @@ def turns_of(tree: Tree, outline: Outline) -> list[Turn]:
             turn = by_query[query] = Turn(query, scope)
             turns.append(turn)
         turn.calls.append(call)
-        turn.grounded |= call.grounded
+        searched = {searched_for.setdefault(retrieval, turn) for retrieval in call.retrievals}
+        turn.grounded |= turn in searched or call.shown_passages
         recent.append((call, turn))
     # Calls with no passages beside real questions write titles, summaries and the like.
     return [turn for turn in turns if turn.grounded] or turns[-1:]

@@ -45,7 +45,11 @@ class Receiver:
         return collected.response(self.limits)
 
     def note_refusal(self, error: Exception) -> None:
-        causes = {BodyTooLarge: "too_large", UnsupportedMedia: "unsupported_media", BadRequest: "malformed"}
+        causes: dict[type, str] = {
+            BodyTooLarge: "too_large",
+            UnsupportedMedia: "unsupported_media",
+            BadRequest: "malformed",
+        }
         self.note({("refused_requests", causes.get(type(error), "unavailable")): 1})
 
     def note(self, amounts: dict[tuple[str, str], int]) -> None:

@@ -6,7 +6,7 @@ from other instrumentation, even under two trace ids.
 
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import sqlalchemy as sa
@@ -93,6 +93,7 @@ class Known:
         self._by_trace: dict[str, list[Sighting]] = defaultdict(list)
         self._by_text: dict[tuple[int, int], list[Sighting]] = defaultdict(list)
         self._by_service: dict[tuple[int, str], list[Sighting]] = defaultdict(list)
+        self._sources: set[int] = set()
         rows = {}
         if ids := list(stored_ids):
             for condition in (traces.c.id.in_(ids), origins.c.later_in.in_(ids)):
@@ -103,6 +104,7 @@ class Known:
             self.add(Sighting(*rows[seq]))
 
     def add(self, sighting: Sighting) -> None:
+        self._sources.add(sighting.source)
         self._by_trace[sighting.trace_id].append(sighting)
         self._by_service[sighting.source, sighting.service].append(sighting)
         for text in {sighting.query_hash, sighting.answer_hash} - {0}:
@@ -115,20 +117,19 @@ class Known:
 
     def twin_of(self, new: Sighting) -> Sighting | None:
         """The known question that is the same as this one."""
+        return next(self._twins(new), None)
+
+    def _twins(self, new: Sighting) -> Iterator[Sighting]:
         if siblings := self._by_trace.get(new.trace_id):
             for same in (_same_span, _same_words_and_time, _fragment):
-                if twin := next((other for other in siblings if same(new, other)), None):
-                    return twin
+                yield from (other for other in siblings if same(new, other))
         for source in _OTHER_SOURCES[new.source]:
-            others = [
-                *self._by_text.get((source, new.query_hash), ()),
-                *self._by_text.get((source, new.answer_hash), ()),
-            ]
+            if source not in self._sources:
+                continue
+            others = [other for text in (new.query_hash, new.answer_hash) for other in self._by_text[source, text]]
             if new.reason and source > new.source:
-                others += self._by_service.get((source, new.service), ())
-            if twin := next((other for other in others if _nested(new, other)), None):
-                return twin
-        return None
+                others += self._by_service[source, new.service]
+            yield from (other for other in others if _nested(new, other))
 
 
 _OTHER_SOURCES = {int(source): [int(other) for other in reversed(Source) if other != source] for source in Source}

@@ -4,6 +4,8 @@ import time
 from collections.abc import Sequence
 from functools import partial
 
+import sqlalchemy as sa
+
 from groundwatch_collector.assembly import Assembler, Closed, Waits
 from groundwatch_collector.limits import MIB
 from groundwatch_collector.spans import MalformedRecord
@@ -16,6 +18,7 @@ from groundwatch_server.workers.loop import Reader, reading
 BATCH_RECORDS = 500
 STORE_QUESTIONS = 500
 IDLE_CHECK_SECONDS = 0.2
+COUNTED_MARK = "not_questions_counted_until:{}"
 
 
 def run_assembler(runtime: Runtime) -> None:
@@ -77,7 +80,7 @@ class _Worker:
     def _take_on(self, number: int) -> _Partition:
         def counted_until() -> float:
             with self._runtime.store.read() as db:
-                return float(shared.get(db, _counted_mark(number)) or 0)
+                return _counted_until(db, number)
 
         settings = self._runtime.settings
         waits = Waits(
@@ -113,8 +116,8 @@ class _Worker:
                 waiting = intake.admit(db, arrivals)
                 counts.add_pipeline(db, {event: amount for event, amount in events.items() if amount})
                 for partition, latest in dict(sorted(dropped, key=lambda item: item[1])).items():
-                    name = _counted_mark(partition.number)
-                    shared.put(db, name, max(latest, shared.get(db, name) or 0))
+                    latest = max(latest, _counted_until(db, partition.number))
+                    shared.put(db, COUNTED_MARK.format(partition.number), {"time": latest})
             return [Message(entry.id) for entry in waiting]
 
         if ids := self._reader.patiently(write):
@@ -132,5 +135,6 @@ class _Worker:
         self._reader.commit(offsets)
 
 
-def _counted_mark(partition: int) -> str:
-    return f"not_questions_counted_until:{partition}"
+def _counted_until(db: sa.Connection, partition: int) -> float:
+    mark = shared.get(db, COUNTED_MARK.format(partition))
+    return float(mark["time"]) if mark else 0

@@ -1,0 +1,86 @@
+import base64
+import gzip
+import json
+import zlib
+from contextlib import suppress
+
+import pytest
+from google.protobuf import json_format
+from hypothesis import given
+from hypothesis import strategies as st
+
+from groundwatch_collector import otlp, spans
+from groundwatch_collector.collect import Collector
+from groundwatch_collector.limits import Limits
+from tests.collector.stacks import REDACTOR, OpenInference, records
+
+REQUEST = OpenInference().ask().request()
+
+
+def as_json(request):
+    """As OTLP has it, with ids in hex and enums as numbers."""
+    data = json_format.MessageToDict(request, use_integers_for_enums=True)
+    for span in data["resourceSpans"][0]["scopeSpans"][0]["spans"]:
+        for key in span.keys() & {"traceId", "spanId", "parentSpanId"}:
+            span[key] = base64.b64decode(span[key]).hex().upper()
+        span["startTimeUnixNano"] = int(span["startTimeUnixNano"])
+        span["aFieldFromTheFuture"] = 1
+    return json.dumps(data).encode()
+
+
+def test_json_reads_the_same_as_protobuf():
+    assert otlp.parse_json(as_json(REQUEST)) == otlp.parse_protobuf(REQUEST.SerializeToString()) == REQUEST
+
+
+@pytest.mark.parametrize(
+    ("body", "named"),
+    [
+        (b'{"resourceSpans": [', "not JSON"),
+        (b'["private"]', "resourceSpans"),
+        (b'{"resourceSpans": [{"scopeSpans": [{"spans": [{"traceId": "private"}]}]}]}', "hex"),
+        (b'{"resourceSpans": [{"scopeSpans": [{"spans": [{"endTimeUnixNano": "private"}]}]}]}', "resourceSpans"),
+        (b'{"a":' * 70 + b"1" + b"}" * 70, "64 levels"),
+    ],
+)
+def test_bad_json_names_its_fault_without_quoting_the_body(body, named):
+    with pytest.raises(otlp.BadRequest, match=named) as refusal:
+        otlp.parse_json(body)
+    assert "private" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(("encoding", "compress"), [("GZIP", gzip.compress), ("deflate", zlib.compress)])
+def test_the_size_limit_holds_after_decompression(encoding, compress):
+    assert otlp.decompress(compress(b"a" * 600) + compress(b"a" * 400), encoding, 1000) == b"a" * 1000
+    with pytest.raises(otlp.BodyTooLarge, match="1,000 bytes"):
+        otlp.decompress(compress(b"a" * 600) + compress(b"a" * 401), encoding, 1000)
+    with pytest.raises(otlp.BadRequest, match="cut off"):
+        otlp.decompress(compress(b"a" * 600)[:-3], encoding, 1000)
+
+
+def test_spans_with_bad_ids_are_a_partial_success():
+    request = OpenInference().ask().request()
+    request.resource_spans[0].scope_spans[0].spans[0].trace_id = bytes(16)
+    collected = Collector(REDACTOR, Limits()).collect(request)
+    partial = collected.response(Limits()).partial_success
+    assert (partial.rejected_spans, len(spans.decode(collected.records[0][1]))) == (1, 2)
+    assert "16 bytes" in partial.error_message
+
+
+def test_a_large_trace_is_divided_into_records_that_kafka_takes():
+    stack = OpenInference().ask(documents={"manual": "A long manual. " * 40_000})
+    sent = records(stack.spans)
+    assert max(len(record) for _, record in sent) < 1_000_000 < sum(len(record) for _, record in sent)
+    assert {key for key, _ in sent} == {stack.trace_id}
+
+
+@pytest.mark.parametrize(
+    ("parse", "body"),
+    [(otlp.parse_protobuf, REQUEST.SerializeToString()), (otlp.parse_json, as_json(REQUEST))],
+    ids=["protobuf", "json"],
+)
+@given(place=st.floats(0, 1), damage=st.binary(max_size=3))
+def test_a_damaged_body_is_refused_or_collected(parse, body, place, damage):
+    at = int(place * len(body))
+    with suppress(otlp.BadRequest):
+        collected = Collector(REDACTOR, Limits()).collect(parse(body[:at] + damage + body[at + len(damage) :]))
+        assert all(spans.decode(record) for _, record in collected.records)

@@ -1,0 +1,69 @@
+"""The assembler's and the raw topic's loops, on the embedded bus."""
+
+import threading
+from contextlib import closing, contextmanager
+from functools import partial
+
+from groundwatch_server.bus import Message, Topic
+from groundwatch_server.receiver.raw_topic import read_raw_topic
+from groundwatch_server.receiver.receiver import Receiver
+from groundwatch_server.store import counts, traces
+from groundwatch_server.workers.assembler import run_assembler
+from tests.collector.stacks import OpenInference, records
+from tests.collector.test_otlp import as_json
+from tests.support.waiting import wait_until
+
+
+@contextmanager
+def running(runtime, worker, **settings):
+    runtime.settings = runtime.settings.model_copy(update={"assembly_quiet_seconds": 0.1} | settings)
+    thread = threading.Thread(target=worker, args=[runtime])
+    thread.start()
+    try:
+        yield
+    finally:
+        runtime.stop.set()
+        thread.join()
+
+
+def on_topic(runtime, topic):
+    with closing(runtime.bus.consumer(topic)) as consumer:
+        return consumer.poll(1000, 0)
+
+
+def publish(runtime, spans):
+    runtime.bus.publish(Topic.SPANS, [Message(*record) for record in records(spans)])
+
+
+def test_a_poison_record_blocks_nothing(runtime):
+    stack = OpenInference().ask()
+    runtime.bus.publish(Topic.SPANS, [Message("ab" * 16, b"\xff"), Message("no id", records(stack.spans)[0][1])])
+    publish(runtime, stack.spans)
+    with running(runtime, run_assembler):
+        wait_until(lambda: not runtime.bus.backlog(Topic.SPANS).records)
+    assert [record.key for record in on_topic(runtime, Topic.TRACES)] == [stack.trace_id]
+    assert [record.key for record in on_topic(runtime, Topic.DEAD_LETTERS)] == ["ab" * 16, "no id"]
+
+
+def test_past_its_memory_the_assembler_counts_the_oldest_as_they_stand(runtime):
+    unanswered = [OpenInference().ask(documents={"manual": "A long manual. " * 20_000}) for _ in range(5)]
+    for stack in unanswered:
+        publish(runtime, stack.spans[:1])
+    with running(runtime, run_assembler, assembly_max_megabytes=1):
+        wait_until(lambda: runtime.bus.backlog(Topic.SPANS).records == 3)
+    with runtime.store.read() as db:
+        closed = [(entry.id, entry.reason) for entry in traces.entries(db)]
+        assert counts.read_pipeline(db)["closed_early", ""] == 2
+    assert closed == [(stack.trace_id, "incomplete") for stack in unanswered[:2]]
+
+
+def test_the_raw_topic_is_redacted_on_its_way_and_its_dead_letters_hold_no_text(runtime):
+    stacks = [OpenInference().ask(question="Is 010-2345-6789 the desk?") for _ in range(2)]
+    values = [stacks[0].request().SerializeToString(), b"call 010-2345-6789", as_json(stacks[1].request())]
+    runtime.bus.publish(Topic.RAW_SPANS, [Message("", value) for value in values])
+    with running(runtime, partial(read_raw_topic, Receiver(runtime))):
+        wait_until(lambda: not runtime.bus.backlog(Topic.RAW_SPANS).records)
+    forwarded, (letter,) = on_topic(runtime, Topic.SPANS), on_topic(runtime, Topic.DEAD_LETTERS)
+    assert [record.key for record in forwarded] == [stack.trace_id for stack in stacks]
+    assert not any(b"010-2345" in record.value for record in [*forwarded, letter])
+    assert letter.headers["offset"] == "2"

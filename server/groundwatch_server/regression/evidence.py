@@ -93,7 +93,8 @@ def _log_bayes_factor(before: Floats, after: Floats, field: int, dispersion: Flo
     """The unknown old rate is integrated out under Jeffreys' prior, by Laplace's method on the log odds."""
     n0, k0 = (before[..., ANSWERS] / dispersion + 1)[..., None], (before[..., field] / dispersion + 0.5)[..., None]
     n1, k1 = (after[..., ANSWERS] / dispersion)[..., None], (after[..., field] / dispersion)[..., None]
-    ratio = null[..., None] * np.r_[1.0, _ODDS_RATIOS]
+    # A probability moves less than the failures that it estimates, and by about the dispersion.
+    ratio = null[..., None] * np.r_[1.0, _ODDS_RATIOS] ** dispersion[..., None]
     # At the likeliest old odds the expected failures of both samples equal those seen, which is a quadratic.
     k = k0 + k1
     a, b = ratio * (n0 + n1 - k), n0 - k + ratio * (n1 - k)

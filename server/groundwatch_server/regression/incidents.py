@@ -11,7 +11,6 @@ from groundwatch_server.regression.evidence import ALERT, grounds, log_evidence,
 from groundwatch_server.regression.findings import (
     CHANGE,
     MIN_SINCE_CHANGE,
-    SUSPECT,
     Finding,
     no_worse,
 )
@@ -97,7 +96,8 @@ class Incident:
         if z_score(after, before)[:, self.signals].max() < 3:
             return None
         fall = log_evidence(after, before, allow_for_length=False)[:, self.signals].max(axis=1)
-        usable = (no_worse(normal, after) & (after[..., ANSWERS] >= MIN_SINCE_CHANGE))[:, self.signals].all(axis=1)
+        settled = no_worse(normal, after) & (after[..., ANSWERS] >= MIN_SINCE_CHANGE)
+        usable = np.asarray(settled[:, self.signals].all(axis=1))
         cut = int((fall * usable).argmax())
         return cut + 1 if usable[cut] and fall[cut] >= CHANGE else None
 
@@ -124,7 +124,7 @@ class Incident:
             (run.between(judge, since if run.started < self.began else 0, math.inf) for run in heirs), nothing()
         )
         bad = self.after if judge == self.judge else self._bad(runs, judge)
-        fell = log_evidence(latest, bad, allow_for_length=False)[self.signals].max() >= SUSPECT
+        fell = log_evidence(latest, bad, allow_for_length=False)[self.signals].max() >= ALERT
         normal = no_worse(self._normal(runs, judge), latest)[self.signals].all()
         return bool(normal and (fell or answers_in(latest) >= _AMPLE_ANSWERS))
 

@@ -10,6 +10,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from groundwatch_server.notify import outbox
+from groundwatch_server.notify.health import Health
 from groundwatch_server.regression.findings import HISTORY, WEEK
 from groundwatch_server.regression.series import Series
 from groundwatch_server.regression.sums import SIGNALS, Observations
@@ -25,9 +26,15 @@ _NOT_APPLIED = (math.nan, 0, 0)
 
 
 def run_monitor(runtime: Runtime) -> None:
-    with outbox.delivering(runtime):
+    with outbox.delivering(runtime) as destinations:
+        health = Health(runtime, destinations)
+
+        def work() -> bool:
+            health.check(time.time())
+            return take_new_scores(runtime, time.time())
+
         while not runtime.stop.is_set():
-            if not patiently(lambda: take_new_scores(runtime, time.time()), runtime.stop):
+            if not patiently(work, runtime.stop):
                 runtime.stop.wait(PAUSE_SECONDS)
 
 

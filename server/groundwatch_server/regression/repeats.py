@@ -43,7 +43,7 @@ class Repeats:
         return True
 
     def without_worst_question(self, sums: Floats, variants: Collection[str], since: float) -> Floats:
-        """Takes out, for each signal, the repeats of the question that failed most: it can't carry an alert alone."""
+        """Takes out, for each signal, the question that failed most: it can't carry an alert alone."""
         if len(self.asked) <= _TINY_POOL:
             return sums
         counts = Counter(
@@ -54,7 +54,7 @@ class Repeats:
         )
         worst = np.zeros(len(sums))
         for (signal, _), count in counts.items():
-            worst[signal] = max(worst[signal], count)
+            worst[signal] = max(worst[signal], count + 1)  # Its first asking was no repeat.
         worst = np.minimum(worst, sums[:, FLAGGED])
         rest = sums * (1 - worst / np.maximum(sums[:, ANSWERS], 1))[:, None]
         for column in (FLAGGED, PROBABILITY, SQUARES):

@@ -31,8 +31,8 @@ def _decode(text: str) -> Floats:
     return np.frombuffer(base64.b64decode(text), "<f8").reshape(-1, *SHAPE).copy()
 
 
-Sums = Annotated[Floats, PlainSerializer(_encode), PlainValidator(lambda text: _decode(text)[0])]
-StackedSums = Annotated[Floats, PlainSerializer(_encode), PlainValidator(_decode)]
+Sums = Annotated[Floats, PlainValidator(lambda text: _decode(text)[0]), PlainSerializer(_encode)]
+StackedSums = Annotated[Floats, PlainValidator(_decode), PlainSerializer(_encode)]
 
 
 def nothing() -> Floats:
@@ -40,7 +40,7 @@ def nothing() -> Floats:
 
 
 def answers_in(sums: Floats) -> int:
-    return round(sums[:, ANSWERS].max())
+    return round(float(sums[:, ANSWERS].max()))
 
 
 @dataclass(frozen=True)

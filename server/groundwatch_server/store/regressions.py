@@ -78,7 +78,10 @@ def save_incident(db: sa.Connection, checks: Sequence[Regression]) -> None:
     ]
     statement = insert(db, regressions)
     db.execute(
-        statement.on_conflict_do_update(["id"], set_={c: statement.excluded[c] for c in ("state", "body")}), rows
+        statement.on_conflict_do_update(
+            index_elements=["id"], set_={c: statement.excluded[c] for c in ("state", "body")}
+        ),
+        rows,
     )
 
 
@@ -100,12 +103,17 @@ def failing_traces(
 
 
 def load_detector(db: sa.Connection, service: str, environment: str) -> str | None:
-    return db.scalar(sa.select(detectors.c.state).where(of_series(detectors, service, environment)))
+    state: str | None = db.scalar(sa.select(detectors.c.state).where(of_series(detectors, service, environment)))
+    return state
 
 
 def save_detector(db: sa.Connection, service: str, environment: str, state: str) -> None:
     statement = insert(db, detectors).values(service=service, environment=environment, state=state)
-    db.execute(statement.on_conflict_do_update(list(detectors.primary_key), set_={"state": statement.excluded.state}))
+    db.execute(
+        statement.on_conflict_do_update(
+            index_elements=list(detectors.primary_key), set_={"state": statement.excluded.state}
+        )
+    )
 
 
 def _filtered(query: sa.Select, **wanted: str | None) -> sa.Select:  # type: ignore[type-arg]

@@ -94,6 +94,15 @@ def config_of(db: sa.Connection, service: str, environment: str, variant: str) -
     return configs.without(config or {}, set(ignored))
 
 
+def newest(db: sa.Connection, now: float) -> set[tuple[str, str, str]]:
+    """Each service's latest variant, if it came within the last day."""
+    young = sa.select(variants.c.service, variants.c.environment, variants.c.variant).where(
+        variants.c.first_seen > now - _RECENT_SECONDS
+    )
+    rows = db.execute(young.order_by(variants.c.first_seen))
+    return set({(service, environment): (service, environment, name) for service, environment, name in rows}.values())
+
+
 def _record(db: sa.Connection, service: str, environment: str, seen: dict[str, _Seen]) -> dict[str, str]:
     """Returns the variant for each key of `seen`."""
     series = {"service": service, "environment": environment}
@@ -116,7 +125,7 @@ def _record(db: sa.Connection, service: str, environment: str, seen: dict[str, _
             ignored.add(key)
             log.warning("%s", ignored_warning(service, environment, key))
             row = insert(db, ignored_keys).values(**series, key=key, until=now + IGNORED_SECONDS)
-            db.execute(row.on_conflict_do_update([*series, "key"], set_={"until": row.excluded.until}))
+            db.execute(row.on_conflict_do_update(index_elements=[*series, "key"], set_={"until": row.excluded.until}))
 
     names: dict[str, str] = {}
     totals: dict[str, _Seen] = {}

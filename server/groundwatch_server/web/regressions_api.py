@@ -7,6 +7,8 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException, Query
 from pydantic import BaseModel, ConfigDict, Field
 
+from groundwatch_server.notify.health import current_problems
+from groundwatch_server.notify.problems import Problem
 from groundwatch_server.regression import operator
 from groundwatch_server.regression.values import Regression, Standing, State
 from groundwatch_server.store.regressions import get_regression, list_regressions, list_standings
@@ -55,6 +57,12 @@ def regression(regression_id: str, runtime: CurrentRuntime) -> Regression:
 def variants(runtime: CurrentRuntime, service: str | None = None, environment: str | None = None) -> list[Standing]:
     """How each recent variant compares with its reference."""
     return list_standings(runtime.store, service=service, environment=environment)
+
+
+@router.get("/problems")
+def problems(runtime: CurrentRuntime) -> list[Problem]:
+    """What is wrong with the monitoring itself, such as stalled scoring or a config key that varies too much."""
+    return current_problems(runtime)
 
 
 @router.post("/variants/accept", status_code=204)

@@ -1,40 +1,136 @@
 """The scorer role: sample the waiting traces, judge them, and settle each once."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Collection
+from functools import partial
 
-from groundwatch_server.bus import Topic, next_offsets
+from groundwatch_server.bus import Record, Topic, next_offsets
 from groundwatch_server.runtime import Runtime
-from groundwatch_server.store import Store, counts, outcomes
+from groundwatch_server.store import Store, counts, observations, outcomes, variants
 from groundwatch_server.store import traces as stored
-from groundwatch_server.store.tables import traces
+from groundwatch_server.store.outcomes import Judged
+from groundwatch_server.store.tables import texts, traces
+from groundwatch_server.store.traces import Entry
 from groundwatch_server.workers.judge import Judge, wait_for_judge
-from groundwatch_server.workers.loop import reading
-from groundwatch_server.workers.sampling import draw
+from groundwatch_server.workers.loop import POLL_SECONDS, Reader, patiently, reading
+from groundwatch_server.workers.sampling import MAX_WAITING, Round, Sampler, Stratum
+
+_POLL_RECORDS = 2000
+_RESCORE_BATCH = 8
+_RESCORE_EVERY_SECONDS = 3
 
 
 def run_scorer(runtime: Runtime) -> None:
-    rate = 1.0 if runtime.settings.sample_rate is None else runtime.settings.sample_rate
-    judge = wait_for_judge(runtime) if rate else None
+    judge = wait_for_judge(runtime) if runtime.settings.sample_rate != 0 else None
     runtime.not_ready.pop("judge", None)
+    sampler = Sampler(runtime.settings.sample_rate, partial(_new_variants, runtime.store))
+    next_rescore = 0.0
     with reading(runtime.bus, Topic.TRACES, runtime.stop) as reader:
-        for records in reader.batches(max_records=16 if judge else 1000):
-            if ids := [record.key for record in records]:
-                reader.patiently(lambda ids=ids: _settle(runtime.store, judge, ids, rate))  # type: ignore[misc]
-                reader.commit(next_offsets(records))
+        queue = _Queue(runtime, reader)
+        while not runtime.stop.is_set():
+            queue.fill()
+            if queue.entries:
+                planned = reader.patiently(lambda: sampler.plan(queue.entries.values()))
+                reader.patiently(partial(_settle, runtime, judge, sampler, planned))
+                queue.remove(planned.seqs)
+            queue.commit()
+            if judge and time.monotonic() >= next_rescore:
+                more = reader.patiently(partial(rescore_reference, runtime.store, judge))
+                next_rescore = time.monotonic() + (0 if more and not queue.entries else _RESCORE_EVERY_SECONDS)
 
 
-def _settle(store: Store, judge: Judge | None, ids: Sequence[str], rate: float) -> None:
-    with store.read() as db:
-        waiting = [entry for entry in stored.entries(db, traces.c.id.in_(ids)) if entry.outcome is None]
-        sampled = stored.load(db, traces.c.seq.in_([entry.seq for entry in waiting if draw(entry.id) < rate]))
-    started = time.perf_counter()
-    judged = []
-    if judge:
+class _Queue:
+    """The traces read from the bus and not yet settled. They settle out of order, so a commit stops at the oldest."""
+
+    def __init__(self, runtime: Runtime, reader: Reader) -> None:
+        self.entries: dict[int, Entry] = {}
+        self._places: dict[int, tuple[int, int]] = {}
+        self._read_to: dict[int, int] = {}
+        self._committed: dict[int, int] = {}
+        self._runtime = runtime
+        self._reader = reader
+
+    def fill(self) -> None:
+        """Reads ahead, since the sampler must see how much is waiting."""
+        consumer = self._reader.consumer
+        while len(self.entries) < MAX_WAITING and not self._runtime.stop.is_set():
+            timeout = 0 if self.entries else POLL_SECONDS
+            records = patiently(partial(consumer.poll, _POLL_RECORDS, timeout), self._runtime.stop)
+            for partition in consumer.take_revoked():
+                self.remove([seq for seq, place in self._places.items() if place[0] == partition])
+                self._read_to.pop(partition, None)
+                self._committed.pop(partition, None)
+            if records:
+                self._reader.patiently(partial(self._add, records))
+            if len(records) < _POLL_RECORDS:
+                return
+
+    def remove(self, seqs: Collection[int]) -> None:
+        for seq in seqs:
+            del self.entries[seq], self._places[seq]
+
+    def commit(self) -> None:
+        offsets = dict(self._read_to)
+        for partition, offset in self._places.values():
+            offsets[partition] = min(offsets[partition], offset)
+        if offsets != self._committed:
+            self._reader.commit(offsets)
+            self._committed = offsets
+
+    def _add(self, records: list[Record]) -> None:
+        with self._runtime.store.read() as db:
+            found = {entry.id: entry for entry in stored.entries(db, traces.c.id.in_({r.key for r in records}))}
+        for record in records:
+            if (entry := found.get(record.key)) and entry.outcome is None and entry.seq not in self.entries:
+                self.entries[entry.seq], self._places[entry.seq] = entry, (record.partition, record.offset)
+        self._read_to |= next_offsets(records)
+
+
+def _settle(runtime: Runtime, judge: Judge | None, sampler: Sampler, planned: Round) -> None:
+    began = time.perf_counter()
+    # Read again: meanwhile another scorer may have settled a trace, or a better record replaced it.
+    with runtime.store.read() as db:
+        sampled = [item for item in stored.load(db, traces.c.seq.in_(planned.weights)) if item.entry.outcome is None]
+        sampled_out = stored.entries(db, traces.c.seq.in_(planned.sampled_out)) if planned.sampled_out else []
+    judged, judging = [], time.perf_counter()
+    if judge and sampled:
         judge.refresh()
-        judged = [judge.judge(item, weight=1 / rate) for item in sampled]
-    seconds = time.perf_counter() - started
-    with store.write() as db:
-        outcomes.settle(db, judged, sampled_out=[entry for entry in waiting if draw(entry.id) >= rate])
+        judged = [judge.judge(item, planned.weights[item.entry.seq]) for item in sampled]
+    seconds = time.perf_counter() - judging
+    with runtime.store.write() as db:
+        settled = outcomes.settle(db, judged, sampled_out)
         if judged:
             counts.add_pipeline(db, {("judge_seconds", ""): seconds, ("judged", ""): len(judged)})
+        if not runtime.settings.store_sampled_out:
+            unwanted = [entry.seq for entry in settled if entry.seq not in planned.weights]
+            db.execute(texts.delete().where(texts.c.trace_seq.in_(unwanted)))
+    sampler.took(time.perf_counter() - began, len(judged))
+
+
+def rescore_reference(store: Store, judge: Judge) -> bool:
+    """Scores a few of the earlier answers that the monitor wants this judge's view of. False if there are none."""
+    version, now = judge.scorer.version, time.time()
+    with store.read() as db:
+        seqs = observations.unclaimed_requests(db, version, now, _RESCORE_BATCH)
+    if not seqs:
+        return False
+    with store.write() as db:
+        seqs = observations.claim_requests(db, version, seqs, now)
+    with store.read() as db:
+        items = stored.load(db, traces.c.seq.in_(seqs))
+    judged = [
+        Judged(item.entry, item.trace, item.score) if item.score and item.score.judge == version else judge.judge(item)
+        for item in reversed(items)
+        if item.trace
+    ]
+    with store.write() as db:
+        finished = observations.finish_requests(db, version, seqs)
+        judged = [item for item in judged if item.entry.seq in finished and item.score.scored]
+        outcomes.rescore(db, judged)
+        observations.add(db, [(item.entry, item.trace, item.score) for item in judged], rescored=True)
+    return True
+
+
+def _new_variants(store: Store) -> Collection[Stratum]:
+    with store.read() as db:
+        return variants.newest(db, time.time())

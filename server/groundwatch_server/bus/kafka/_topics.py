@@ -34,6 +34,11 @@ def max_message_bytes(topic: Topic, settings: Settings) -> int:
     return (settings.kafka_max_message_megabytes + (topic is Topic.DEAD_LETTERS)) * 2**20
 
 
+def retention_hours(topic: Topic, settings: Settings) -> float:
+    hours = {Topic.RAW_SPANS: RAW_RETENTION_HOURS, Topic.DEAD_LETTERS: DEAD_LETTER_RETENTION_HOURS}
+    return min(hours.get(topic, settings.kafka_retention_hours), settings.retention_days * 24)
+
+
 def to_record(raw: Any) -> Record:
     """Others write to these topics too, so nothing is assumed of a key or a header."""
     return Record(
@@ -94,6 +99,11 @@ class Topics:
         oldest = self.read({partition: offsets[:1] for partition, offsets in unfinished.items()})
         return Backlog(sum(map(len, unfinished.values())), min((record.time for record in oldest), default=None))
 
+    def reread(self, topic: Topic, number: int, offset: int) -> Record | None:
+        partition = TopicPartition(name_of(topic, self._settings), number)
+        held = range(self._reader.beginning_offsets([partition])[partition], self.ends(topic)[partition])
+        return next(self.read({partition: range(offset, offset + 1)})) if offset in held else None
+
     def read(self, wanted: Mapping[TopicPartition, range]) -> Iterator[Record]:
         remaining = {partition: offsets for partition, offsets in wanted.items() if offsets}
         if not remaining:
@@ -132,11 +142,9 @@ class Topics:
     def _layout(self, topic: Topic) -> dict[str, Any]:
         settings = self._settings
         replicas = settings.kafka_replicas or min(3, len(self._admin.describe_cluster()["brokers"]))
-        hours = {Topic.RAW_SPANS: RAW_RETENTION_HOURS, Topic.DEAD_LETTERS: DEAD_LETTER_RETENTION_HOURS}
-        kept_hours = min(hours.get(topic, settings.kafka_retention_hours), settings.retention_days * 24)
         configs = {
             "cleanup.policy": "delete",
-            "retention.ms": int(kept_hours * HOUR_MS),
+            "retention.ms": int(retention_hours(topic, settings) * HOUR_MS),
             # Only closed segments expire, and by default one stays open for a week.
             "segment.ms": HOUR_MS,
             "max.message.bytes": max_message_bytes(topic, settings),

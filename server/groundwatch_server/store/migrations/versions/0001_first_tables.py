@@ -130,7 +130,7 @@ def upgrade() -> None:
     op.create_index(
         "ix_traces_judged",
         "traces",
-        ["time", "signals", "language", "answer_status", "variant", "service", "environment", "judge"],
+        ["time", "seq", "signals", "language", "answer_status", "variant", "service", "environment", "judge"],
         unique=False,
         sqlite_where=sa.text("judge IS NOT NULL"),
         postgresql_where=sa.text("judge IS NOT NULL"),
@@ -149,7 +149,7 @@ def upgrade() -> None:
     op.create_index(
         "ix_traces_service_judged",
         "traces",
-        ["service", "environment", "time", "signals", "language", "answer_status", "variant", "judge"],
+        ["service", "environment", "time", "seq", "signals", "language", "answer_status", "variant", "judge"],
         unique=False,
         sqlite_where=sa.text("judge IS NOT NULL"),
         postgresql_where=sa.text("judge IS NOT NULL"),

@@ -19,6 +19,7 @@ from groundwatch_server.demo.generator import generate
 from groundwatch_server.demo.retriever import retrieve
 from groundwatch_server.demo.traffic import questions
 from groundwatch_server.rates import SUMS
+from groundwatch_server.regression.values import Regression, Share
 from groundwatch_server.review import recording
 from groundwatch_server.review.values import Decision, Gap
 from groundwatch_server.store import Store, intake, marks, outcomes, review_sample
@@ -26,6 +27,7 @@ from groundwatch_server.store import traces as stored
 from groundwatch_server.store.counts import Resolution
 from groundwatch_server.store.erasure import BUCKET_LIFE_SECONDS
 from groundwatch_server.store.observations import observations
+from groundwatch_server.store.regressions import save_incident
 from groundwatch_server.store.search import search
 from groundwatch_server.store.tables import counts, outcome_counts, scores, texts, traces
 from groundwatch_server.store.variants import variants
@@ -47,6 +49,7 @@ def fill(store: Store, total: int) -> None:
         _spread_counts(db, start, total)
     with store.write() as db:
         _review(db, total)
+        _regress(db)
     if store.engine.dialect.name == "postgresql":
         with store.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as db:
             db.exec_driver_sql("VACUUM ANALYZE")  # as autovacuum would have, over a month
@@ -186,3 +189,17 @@ def _review(db: sa.Connection, total: int) -> None:
             gap = Gap.TRUE_GAP if item.score.context_lacks_answer else None
             decision = Decision(trace_id=item.entry.id, reviewer="bench", checks=overruled, gap=gap, confirm=True)
             recording.record(db, item.entry, item.score, decision)
+
+
+def _regress(db: sa.Connection) -> None:
+    """A resolved regression for each earlier day."""
+    for day in range(1, DAYS):
+        began = time.time() - (DAYS - day) * 86400
+        share = Share(value=0.1, low=0.08, high=0.12, failed=100, answers=1000)
+        fields = {"id": f"r{day}", "incident": f"i{day}", "leading": True, "check": Check.UNSUPPORTED_CLAIM}
+        fields |= {"service": "handbook-bot", "environment": "production", "state": "resolved", "kind": "variant"}
+        fields |= {"variant": f"day-{day}", "variants": [f"day-{day}"], "changed": {"release": (day - 1, day)}}
+        fields |= {"reference_variant": f"day-{day - 1}", "reference_variants": [f"day-{day - 1}"], "judge": "bench"}
+        fields |= {"before": share, "after": share, "cause": "generation", "advice": "", "answers_to_fire": 100}
+        fields |= {"reference_since": began - 86400, "began_at": began, "fired_at": began, "resolved_at": began + 86400}
+        save_incident(db, [Regression.model_validate(fields)])

@@ -27,7 +27,7 @@ def command(
     from groundwatch_server.review.rejudging import out_of_date, rescore
     from groundwatch_server.runtime import open_runtime
     from groundwatch_server.store import timeline
-    from groundwatch_server.store.listing import TraceFilter
+    from groundwatch_server.store.filters import TraceFilter
     from groundwatch_server.workers.judge import Judge
 
     # No filter on the verdict: the new judge's rates would then rest on a chosen part of the traffic.

@@ -13,7 +13,8 @@ from groundwatch_scorers.score import Score, Support
 from groundwatch_server.documents import document_name, passage_name, passages_by_id
 from groundwatch_server.rates import tallies
 from groundwatch_server.regression.values import Kind, Regression
-from groundwatch_server.store.listing import TraceFilter, find
+from groundwatch_server.store.filters import TraceFilter
+from groundwatch_server.store.listing import find
 from groundwatch_server.store.traces import StoredTrace
 
 SAMPLE = 150

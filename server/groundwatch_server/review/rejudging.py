@@ -10,6 +10,7 @@ from groundwatch_server.errors import UserError
 from groundwatch_server.review.calibration import Example, Refit, refit
 from groundwatch_server.review.values import Verdicts
 from groundwatch_server.store import Store, listing, outcomes, shared
+from groundwatch_server.store.filters import TraceFilter
 from groundwatch_server.store.reviews import verdicts
 from groundwatch_server.store.tables import texts, traces
 from groundwatch_server.store.traces import StoredTrace, load
@@ -45,10 +46,11 @@ def refit_on_reviews(store: Store, judge: Judge) -> dict[Check, Refit]:
     return {check: refit(examples[check], judge.scorer.thresholds[check]) for check in Check}
 
 
-def out_of_date(store: Store, wanted: listing.TraceFilter, version: str) -> list[int]:
+def out_of_date(store: Store, wanted: TraceFilter, version: str) -> list[int]:
     """Newest first, since those matter most if the run is cut short."""
     with store.read() as db:
         stale = sa.select(traces.c.seq).join(texts).where(traces.c.judge != version, *listing.conditions(wanted))
+        stale = stale.where(traces.c.time.between(*wanted.span))
         return list(db.scalars(stale.order_by(traces.c.time.desc())))
 
 

@@ -22,7 +22,7 @@ def text_columns(*names: str, primary_key: bool = False) -> list[sa.Column[str]]
     return [sa.Column(name, sa.Text, primary_key=primary_key, nullable=False) for name in names]
 
 
-_VERDICT = ("signals", "language", "answer_status", "variant")
+_VERDICT = ("seq", "signals", "language", "answer_status", "variant")
 
 # One row a trace, for ever and without text: it is what makes a replay count nothing twice.
 traces = sa.Table(

@@ -16,7 +16,7 @@ from groundwatch_server.review.report import JudgeReport, judge_report
 from groundwatch_server.review.values import Decision, Gap, Review, Verdicts
 from groundwatch_server.runtime import Runtime
 from groundwatch_server.store import outcomes, reviews, traces
-from groundwatch_server.store.listing import TraceFilter
+from groundwatch_server.store.filters import TraceFilter
 from groundwatch_server.store.regressions import get_regression
 from groundwatch_server.store.timeline import Scope, configs
 from groundwatch_server.store.traces import StoredTrace

@@ -17,6 +17,7 @@ from groundwatch.checks import Check
 from groundwatch_scorers.score import Score
 from groundwatch_server.review.values import Review, Verdicts
 from groundwatch_server.store import Store, listing, reviews
+from groundwatch_server.store.filters import TraceFilter
 from groundwatch_server.store.traces import StoredTrace
 
 Format = Literal["jsonl", "csv"]
@@ -68,7 +69,7 @@ def records(db: sa.Connection, items: Sequence[StoredTrace]) -> list[TraceRecord
     ]
 
 
-def traces_file(store: Store, wanted: listing.TraceFilter, file_format: Format) -> StreamingResponse:
+def traces_file(store: Store, wanted: TraceFilter, file_format: Format) -> StreamingResponse:
     def batches() -> Iterator[list[dict[str, Any]]]:
         cursor = None
         while True:

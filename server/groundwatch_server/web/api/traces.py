@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from groundwatch_scorers.score import Score
 from groundwatch_server.review.values import Decision, Review
 from groundwatch_server.store import listing, review_sample, reviews, traces
-from groundwatch_server.store.listing import Number, TraceFilter
+from groundwatch_server.store.filters import Number, TraceFilter
 from groundwatch_server.store.tables import traces as trace_rows
 from groundwatch_server.store.timeline import Period
 from groundwatch_server.store.traces import StoredTrace

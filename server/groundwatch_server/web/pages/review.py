@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from groundwatch_server.review.statistics import MIN_SAMPLE
 from groundwatch_server.review.values import Decision, Queue
 from groundwatch_server.store import listing, marks, review_sample, reviews, timeline, traces
-from groundwatch_server.store.listing import Number, TraceFilter
+from groundwatch_server.store.filters import Number, TraceFilter
 from groundwatch_server.store.tables import traces as trace_rows
 from groundwatch_server.store.timeline import Period
 from groundwatch_server.web import actions

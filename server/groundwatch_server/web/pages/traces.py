@@ -11,7 +11,7 @@ from groundwatch_collector.reasons import Reason
 from groundwatch_server.regression.values import changed_keys
 from groundwatch_server.review.values import Queue, Verdicts
 from groundwatch_server.store import listing, reviews, timeline, traces
-from groundwatch_server.store.listing import Number, TraceFilter
+from groundwatch_server.store.filters import Number, TraceFilter
 from groundwatch_server.store.timeline import Period
 from groundwatch_server.web import actions
 from groundwatch_server.web.card import Card

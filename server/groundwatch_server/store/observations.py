@@ -66,7 +66,8 @@ def question_hash(trace: Trace) -> int:
 
 
 def waiting_series(db: sa.Connection) -> set[tuple[str, str]]:
-    return set(db.execute(sa.select(observations.c.service, observations.c.environment).distinct()).tuples())
+    query = sa.select(observations.c.service, observations.c.environment).distinct()
+    return {(service, environment) for service, environment in db.execute(query)}
 
 
 def oldest(db: sa.Connection, service: str, environment: str, limit: int) -> Sequence[sa.Row[Any]]:

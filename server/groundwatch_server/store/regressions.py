@@ -87,7 +87,7 @@ def save_incident(db: sa.Connection, checks: Sequence[Regression]) -> None:
 
 def firing_series(db: sa.Connection) -> set[tuple[str, str]]:
     query = sa.select(regressions.c.service, regressions.c.environment).where(regressions.c.state == State.FIRING.value)
-    return set(db.execute(query).tuples())
+    return {(service, environment) for service, environment in db.execute(query)}
 
 
 def failing_traces(

@@ -56,7 +56,7 @@ def complain(message: object) -> None:
 
 def table(title: str | None, first: str, *figures: str) -> Table:
     """A name, then right-aligned figures."""
-    columns = [Column(safe(name), justify="right", overflow="fold") for name in figures]
+    columns = [Column(name, justify="right", overflow="fold") for name in figures]
     return Table(
         Column(first, overflow="fold"),
         *columns,

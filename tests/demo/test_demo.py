@@ -38,5 +38,5 @@ def test_the_demo_shows_the_alert_and_touches_nothing_of_the_users(tmp_path, sco
     before, alert = done.stdout.split("The alert, as the webhook received it")
     assert "No alert." in before
     assert "top_k: 4 → 1" in alert
-    assert alert.count("/traces/") >= 2
+    assert alert.count("A failing answer in") == 2
     assert list(tmp_path.iterdir()) == []

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from groundwatch import Passage, Trace
 from groundwatch_server.files import TraceRow
 from groundwatch_server.history import Importer
-from groundwatch_server.store import tables, traces
+from groundwatch_server.store import observations, traces
 from tests.support.server import run_command
 
 CONTEXT = (Passage("1", "The help desk's number is 010-1234-5678."),)
@@ -27,7 +27,7 @@ def test_history_is_redacted_scored_at_its_own_time_and_never_watched(runtime, s
     assert stored.score.claims[0].support == "supported"
     assert (stored.entry.time, importer.past_retention) == (time.timestamp(), 1)
     with runtime.store.read() as db:
-        assert db.scalar(sa.select(sa.func.count()).select_from(tables.observations)) == 0
+        assert db.scalar(sa.select(sa.func.count()).select_from(observations.observations)) == 0
 
 
 def test_importing_again_adds_nothing_and_a_reused_id_loses_nothing(runtime, scorer):

@@ -26,7 +26,8 @@ def command(
     if data_dir and data_dir.exists() and (not data_dir.is_dir() or any(data_dir.iterdir())):
         raise UserError(f"{data_dir} is not an empty folder, and the demo's traces must not mix with others")
     settings = settings_from(config, models_dir=models_dir)
-    logging.disable(logging.INFO)
+    # The story tells what the server would log.
+    logging.disable(logging.WARNING)
     from groundwatch_server.demo.stage import run_demo
 
     with tempfile.TemporaryDirectory(prefix="groundwatch-demo-") as scratch:

@@ -29,10 +29,10 @@ _INTRODUCTION = (
 def run_demo(own: Settings, data_dir: Path, port: int | None, keep_serving: bool) -> bool:
     """Returns whether the alert came."""
     console, webhook, told = open_console(), Webhook(), threading.Event()
-    console.width = min(console.width, 110)
     settings = _apart(own, data_dir=data_dir, port=port or _free_port(), notify=[webhook.url], sample_rate=1)
     url = f"http://127.0.0.1:{settings.port}"
-    console.print(Text("\nGroundwatch demo\n", "bold"), _INTRODUCTION, sep="\n")
+    console.print(Text("\nGroundwatch demo\n", "bold"))
+    console.print(_INTRODUCTION, width=min(console.width, 100))
 
     # Now, so that a download shows its progress, and a failure its fix, before the story starts.
     fetch_models(settings.models_dir)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import timedelta
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -20,8 +21,9 @@ from groundwatch_scorers.score import Score
 from groundwatch_server.demo import bot, traffic
 from groundwatch_server.demo.generator import is_korean
 from groundwatch_server.demo.webhook import Webhook
+from groundwatch_server.notify.messages import Notification
 from groundwatch_server.rates import SIGNALS, count
-from groundwatch_server.regression.values import Regression, signal_label
+from groundwatch_server.regression.values import Regression, Standing, signal_label
 from groundwatch_server.terminal import escaped, progress_bar, safe, table, trace_view
 
 SERVICE = "handbook-bot"
@@ -43,9 +45,9 @@ class Act:
     line: str
 
 
-GOOD = Act("Good config", 3, 120, "The retriever hands the model its best 3 passages.")
-HARMLESS = Act("Harmless change", 4, 80, "Somebody raises top_k from 3 to 4.")
-BAD = Act("Bad change", 1, 80, "Somebody cuts top_k from 4 to 1, to save tokens.")
+GOOD = Act("Good config", 3, 100, "The retriever hands the model its best 3 passages.")
+HARMLESS = Act("Harmless change", 4, 60, "Somebody raises top_k from 3 to 4.")
+BAD = Act("Bad change", 1, 60, "Somebody cuts top_k from 4 to 1, to save tokens.")
 
 
 class Story:
@@ -61,22 +63,22 @@ class Story:
 
         good = self._play(1, GOOD)
         harmless = self._play(2, HARMLESS)
-        _wait_for("the monitor to count them", self._monitor_caught_up)
+        _wait_for("the monitor to test them", lambda: self._monitor_has_seen(harmless[-1][0]))
         if early := self._regressions():
             raise StoryFailed(f"an alert came before the bad change ({early[0].change})")
         self._console.print(Text("   ✓ No alert.\n", "green"))
         bad = self._play(3, BAD)
-        _wait_for("the alert", lambda: not self._webhook.received.empty())
-        regression = _wait_for(
-            "the alert", lambda: next((found for found in self._regressions() if found.leading), None)
+        alert = _wait_for(
+            "the alert", lambda: next((sent for sent in self._webhook.received if sent.regressions), None)
         )
+        regression = alert.regressions[0]
         self._console.print(Text(f"   ! Alert after {regression.answers_to_fire} answers.\n", "bold red"))
 
         self._console.print(_rates({GOOD: good, HARMLESS: harmless, BAD: bad}), "")
-        self._console.print(_alert(self._webhook.received.get()), "")
-        self._console.print(Text("Two of the failing answers", "bold"), "")
-        for trace, score in _two_failing(bad):
-            self._console.print(trace_view(trace, score, f"{self._url}/traces/{trace.id}"), "")
+        self._console.print(_alert(alert), "")
+        for language, korean in (("English", False), ("Korean", True)):
+            if found := _clearest_failure([pair for pair in bad if is_korean(pair[0].query) == korean]):
+                self._console.print(trace_view(*found, heading=f"A failing answer in {language}"), "")
         return regression
 
     def _play(self, number: int, act: Act) -> _Scored:
@@ -102,16 +104,20 @@ class Story:
         found = _wait_for("a score", fetch)
         return Trace.from_dict(found["trace"]), Score.model_validate(found["score"])
 
-    def _monitor_caught_up(self) -> bool:
-        # Repeated questions are partly set aside, so the count of answers says less than the verdict does.
-        standings = self._get("/api/variants") or []
-        return len(standings) == 2 and all(standing["status"] != "too_little_data" for standing in standings)
+    def _monitor_has_seen(self, trace: Trace) -> bool:
+        standings = [Standing.model_validate(item) for item in self._get("/api/variants") or []]
+        return any(
+            trace.time and standing.last_seen >= trace.time - timedelta(milliseconds=1) for standing in standings
+        )
 
     def _regressions(self) -> list[Regression]:
         return [Regression.model_validate(item) for item in self._get("/api/regressions") or []]
 
     def _get(self, path: str) -> Any:
-        response = self._api.get(path)
+        try:
+            response = self._api.get(path)
+        except httpx.TransportError:
+            raise StoryFailed("the server stopped before the story's end") from None
         return response.json() if response.is_success else None
 
 
@@ -120,7 +126,7 @@ def _wait_for(what: str, condition: Callable[[], _T | None]) -> _T:
     while not (value := condition()):
         if time.monotonic() > deadline:
             raise StoryFailed(f"waited {_PATIENCE_SECONDS} seconds for {what}")
-        time.sleep(0.25)
+        time.sleep(0.5)
     return value
 
 
@@ -138,15 +144,17 @@ def _rates(acts: dict[Act, _Scored]) -> Table:
     return rows
 
 
-def _alert(notification: dict[str, Any]) -> Panel:
-    body = Text.assemble(safe(notification["title"], "bold"), "\n\n", escaped(notification["message"]))
+def _alert(notification: Notification) -> Panel:
+    body = Text.assemble(safe(notification.title, "bold"), "\n\n", escaped(notification.message))
     return Panel(Padding(body, (0, 1)), title="The alert, as the webhook received it", border_style="red", expand=False)
 
 
-def _two_failing(scored: _Scored) -> _Scored:
-    """One in each language, with a claim that the passages support beside one that they don't."""
-    failing = [(trace, score) for trace, score in scored if Check.UNSUPPORTED_CLAIM in score.failures]
-    failing.sort(key=lambda pair: (pair[1].checks[Check.UNSUPPORTED_CLAIM].failed != 1, len(pair[1].claims) != 2))
-    return [
-        pair for korean in (False, True) for pair in islice((p for p in failing if is_korean(p[0].query) == korean), 1)
-    ]
+def _clearest_failure(scored: _Scored) -> tuple[Trace, Score] | None:
+    """Best is a claim that a current passage supports, beside one that nothing does."""
+
+    def clarity(pair: tuple[Trace, Score]) -> tuple[bool, bool]:
+        trace, score = pair
+        tally = score.checks[Check.UNSUPPORTED_CLAIM]
+        return (tally.failed, tally.checked) == (1, 2), all(item.status != "retired" for item in trace.context or ())
+
+    return max((pair for pair in scored if Check.UNSUPPORTED_CLAIM in pair[1].failures), key=clarity, default=None)

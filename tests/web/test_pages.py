@@ -60,6 +60,7 @@ def test_the_overview_has_rates_outcomes_and_changes(client, runtime):
     assert [change["changed"] for change in overview["changes"]] == [{"top_k": [4, 1]}]
     page = client.get("/").text
     assert "top_k: 4 → 1" in page and "60 of 320 claims" in page and "OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT" in page
+    assert "GROUNDWATCH_NOTIFY" in page
 
 
 def test_a_rollback_is_marked_and_a_rescored_trace_counts_once(client, store):

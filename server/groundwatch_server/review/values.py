@@ -41,7 +41,9 @@ class Verdicts(BaseModel):
     @classmethod
     def final(cls, reviews: Iterable["Verdicts"]) -> Self:
         """On each point, the last word."""
-        checks, claims, gap = {}, {}, None
+        checks: dict[Check, bool] = {}
+        claims: dict[Span, ClaimVerdict] = {}
+        gap = None
         for review in reviews:
             checks |= review.checks
             claims |= {claim.span: claim for claim in review.claims}

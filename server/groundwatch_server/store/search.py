@@ -52,12 +52,8 @@ def index(db: sa.Connection, stored: Sequence[tuple[int, Trace]]) -> None:
     if not stored:
         return
     layout = "{%s}" if db.dialect.name == "postgresql" else "%s"
-    rows = [{"rowid": seq, "keys": layout % ",".join(map(str, keys_of(trace)))} for seq, trace in stored]
-    db.execute(search.insert(), sorted(rows, key=lambda row: row["rowid"]))
-
-
-def keys_of(trace: Trace) -> list[int]:
-    return _keys(_searchable(trace), _FIRST_SYLLABLES)
+    keys = sorted((seq, _keys(_searchable(trace), _FIRST_SYLLABLES)) for seq, trace in stored)
+    db.execute(search.insert(), [{"rowid": seq, "keys": layout % ",".join(map(str, own))} for seq, own in keys])
 
 
 def _searchable(trace: Trace) -> str:

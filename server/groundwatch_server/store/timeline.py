@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from groundwatch.checks import Outcome
 from groundwatch_server.rates import SIGNALS, Counts, Rate
 from groundwatch_server.regression.values import changed_keys
-from groundwatch_server.store.counts import Resolution, read_counts, read_outcomes
+from groundwatch_server.store.counts import Groups, Resolution, read_counts, read_outcomes
 from groundwatch_server.store.erasure import BUCKET_LIFE_SECONDS
 from groundwatch_server.store.tables import counts, outcome_counts, traces
 from groundwatch_server.store.variants import variants
@@ -101,7 +101,8 @@ def services(db: sa.Connection) -> dict[tuple[str, str], float]:
 
 def current_judge(db: sa.Connection, scope: Scope) -> str | None:
     scored = scope.of(traces) & traces.c.judge.is_not(None) & (traces.c.outcome == Outcome.SCORED.value)
-    return db.scalar(sa.select(traces.c.judge).where(scored).order_by(traces.c.time.desc()).limit(1))
+    judge: str | None = db.scalar(sa.select(traces.c.judge).where(scored).order_by(traces.c.time.desc()).limit(1))
+    return judge
 
 
 def configs(db: sa.Connection, service: str | None, environment: str | None) -> dict[str, sa.Row[Any]]:
@@ -121,7 +122,7 @@ def read(db: sa.Connection, scope: Scope) -> Timeline:
 
     traffic: dict[int, Counter[str]] = defaultdict(Counter)
     served: dict[int, Counter[str]] = defaultdict(Counter)
-    by = [_step_of(outcome_counts, step), "outcome", "variant"]
+    by: Groups = [_step_of(outcome_counts, step), "outcome", "variant"]
     for (start, outcome, variant), n in sorted(read_outcomes(db, resolution, by, of_outcomes).items()):
         traffic[start][outcome] += n
         served[start][variant] += n

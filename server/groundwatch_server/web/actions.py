@@ -106,7 +106,7 @@ def golden_line(db: sa.Connection, stored: StoredTrace) -> bytes:
         trace,
         score,
         supported=final.by_claim(score),
-        answerable=final.gap and final.gap is not Gap.TRUE_GAP,
+        answerable=final.gap is not Gap.TRUE_GAP if final.gap else None,
         approved_by=history[-1].reviewer if history else None,
         approved_on=history[-1].time.date() if history else None,
     )

@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import re
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.metadata import distribution
@@ -12,6 +13,7 @@ from fastapi import APIRouter, Header, HTTPException, Response
 
 from groundwatch_server.web.templating import STATIC
 
+_CHARTS = "plotly.min.js"
 _MEDIA_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
 router = APIRouter(include_in_schema=False)
@@ -33,13 +35,19 @@ class Asset:
 
 @cache
 def _assets() -> dict[str, Asset]:
-    charts = Path(str(distribution("plotly").locate_file("plotly/package_data/plotly.min.js")))
+    charts = Path(str(distribution("plotly").locate_file(f"plotly/package_data/{_CHARTS}")))
     return {path.name: Asset(path.read_bytes(), _MEDIA_TYPES[path.suffix]) for path in [*STATIC.iterdir(), charts]}
 
 
 def asset_link(name: str) -> str:
     """Changes with the file, so browsers may keep it for ever."""
     return f"/static/{name}?{_assets()[name].digest}"
+
+
+@cache
+def map_style_ids() -> list[str]:
+    """The chart library injects a style sheet for maps, which our policy forbids, unless an element has its id."""
+    return [found.decode() for found in re.findall(rb'getElementById\("([0-9a-f]{64})"\)', _assets()[_CHARTS].body)]
 
 
 @router.get("/static/{name}")

@@ -67,6 +67,7 @@ loosen the refusal policy: 거절 정책을 완화하세요
 # An empty install
 Send a first trace: 첫 트레이스 보내기
 Nothing has arrived yet. This page opens the overview as soon as something does.: 아직 도착한 트레이스가 없습니다. 도착하면 바로 개요 화면이 열립니다.
+"Pass the send token too: as token= to init, or as a bearer token in OTEL_EXPORTER_OTLP_HEADERS. If the collector runs apart from the monitor, use its address.": 전송 토큰도 함께 보내세요. init의 token= 인자나 OTEL_EXPORTER_OTLP_HEADERS의 Bearer 토큰으로 지정합니다. 수집기를 모니터와 따로 운영한다면 수집기의 주소를 쓰세요.
 From Python: Python에서
 How long is parental leave?: 육아휴직은 얼마나 쓸 수 있나요?
 Parental leave lasts 16 weeks.: 육아휴직 기간은 16주입니다.
@@ -386,7 +387,20 @@ The request failed before there was an answer. Look for the error in the chatbot
 : 트레이스가 크기 제한을 넘었습니다. 보내는 양을 줄이거나 GROUNDWATCH_MAX_SPAN_BYTES, GROUNDWATCH_MAX_TRACE_SPANS, GROUNDWATCH_MAX_TRACE_BYTES, GROUNDWATCH_MAX_PASSAGES, GROUNDWATCH_MAX_TEXT_CHARS를 올리세요.
 A span holds a value that can't be read. Correct the field that the trace's page names.: 스팬에 읽을 수 없는 값이 있습니다. 트레이스 화면에 표시된 필드를 고치세요.
 
-# The judge's reasons. {0}, {1} and {2} stand for any text; the first that fits is used.
+# Problems of the monitoring itself
+Not ready to score: 아직 판정할 수 없음
+loading the models: 모델을 불러오는 중
+No destination is set for alerts. Set GROUNDWATCH_NOTIFY, unless Prometheus and Alertmanager send them.: 알림을 받을 곳이 설정되지 않았습니다. Prometheus와 Alertmanager로 보내지 않는다면 GROUNDWATCH_NOTIFY를 설정하세요.
+Scoring has stalled: 판정이 멈췄습니다
+The bus can't be reached: 버스에 연결할 수 없습니다
+Unread traces will soon be dropped: 읽지 않은 트레이스가 곧 버려집니다
+Traces are stuck before assembly: 트레이스가 조립 전에 멈춰 있습니다
+Traces are being refused or dropped: 트레이스가 거부되거나 버려지고 있습니다
+"{0}: more traces can't be scored": "{0}: 판정할 수 없는 트레이스가 늘었습니다"
+"{0}: traffic has stopped": "{0}: 트래픽이 끊겼습니다"
+"{0}: the config key {1} varies too much": "{0}: 설정 키 {1}의 값이 너무 다양합니다"
+
+# The judge's reasons. Here and above, {0}, {1} and {2} stand for any text; the first that fits is used.
 The evidence says so word for word.: 근거에 그대로 적혀 있습니다.
 The evidence bears it out.: 근거가 이를 뒷받침합니다.
 The evidence says otherwise.: 근거는 다르게 말합니다.

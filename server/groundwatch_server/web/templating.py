@@ -31,7 +31,7 @@ def templates(language: str) -> jinja2.Environment:
     environment.install_gettext_callables(translated, None, newstyle=True)  # type: ignore[attr-defined]
     environment.globals |= {"language": language, "link": link, "trace_link": trace_link, "codes": LABELS}
     environment.filters |= {
-        "label": lambda code, kind: translated(LABELS[kind].get(code, code)),
+        "label": lambda code, kind: translated(LABELS[kind].get(code) or code),
         "translated": translated,
         "percent": percent,
         "number": number,

@@ -6,11 +6,13 @@ from fastapi import APIRouter, Form, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 
 from groundwatch_collector.reasons import Reason
+from groundwatch_server.notify.health import current_problems
 from groundwatch_server.regression import operator
 from groundwatch_server.regression.values import changed_keys
 from groundwatch_server.store import timeline
 from groundwatch_server.store.regressions import list_standings
 from groundwatch_server.store.timeline import Period, Timeline
+from groundwatch_server.web.assets import map_style_ids
 from groundwatch_server.web.dependencies import CurrentRuntime
 from groundwatch_server.web.pages.frame import render
 from groundwatch_server.web.scope import AskedScope
@@ -27,7 +29,8 @@ router = APIRouter()
 def overview(request: Request, asked: AskedScope, runtime: CurrentRuntime) -> Response:
     scope = asked.resolve(runtime, Period.DAY)
     if scope is None:
-        return render(request, "welcome.html", endpoint=runtime.settings.base_url)
+        guarded = bool(runtime.settings.read_token or runtime.settings.send_token)
+        return render(request, "welcome.html", endpoint=runtime.settings.base_url, guarded=guarded)
     with runtime.store.read() as db:
         rates = timeline.read(db, scope)
         known = timeline.configs(db, scope.service, scope.environment)
@@ -47,7 +50,9 @@ def overview(request: Request, asked: AskedScope, runtime: CurrentRuntime) -> Re
         variants=[(row, by_variant.get(row.variant)) for row in rows],
         varying={key for row in rows for key in changed_keys(rows[0].config, row.config)},
         fixes={reason.value: reason.fix for reason in Reason},
-        warnings=list(runtime.not_ready.values()),
+        problems=current_problems(runtime),
+        not_ready=list(runtime.not_ready.values()),
+        map_style_ids=map_style_ids(),
     )
 
 

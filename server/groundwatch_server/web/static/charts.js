@@ -69,7 +69,7 @@ function draw(figure) {
   const marks = axis.changes.map((time) => ({ xref: "x", yref: "paper", when: at(time) }));
   const highest = Math.max(0.04, ...rows.map((row) => row.point[3] ?? row.point[1]));
   const layout = {
-    margin: { t: 18, r: 6, b: 22, l: 40 },
+    margin: { t: 18, r: 6, b: 22, l: 44 },
     paper_bgcolor: "transparent",
     plot_bgcolor: "transparent",
     font: { family: getComputedStyle(figure).fontFamily, size: 11, color: colour("muted") },
@@ -94,6 +94,7 @@ function draw(figure) {
       fixedrange: true,
       gridcolor: colour("line"),
       zeroline: false,
+      ticklabelstandoff: 5,
     },
     shapes: marks.map(({ when, ...refs }) => ({
       ...refs, type: "line", x0: when, x1: when, y0: 0, y1: 1, line: { color: colour("muted"), width: 1, dash: "3px,3px" },

@@ -40,6 +40,9 @@ TURNED_AWAY = {
         "traces held no question and were dropped",
         "That is right for indexing or health checks. If they were chats, instrument the retriever and the model.",
     ),
+    "refused_requests": ("requests were refused", "The sender's log has the cause, from our answer."),
+    "refused_spans": ("spans were refused", "The sender's log has the cause; docs/conventions.md has the limits."),
+    "closed_early": ("traces were closed early for want of memory", "Raise GROUNDWATCH_ASSEMBLY_MAX_MEGABYTES."),
 }
 
 Level = Literal["ok", "note", "problem"]

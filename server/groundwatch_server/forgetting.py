@@ -10,6 +10,7 @@ from groundwatch_server.bus import Record
 from groundwatch_server.redaction_key import open_redactor
 from groundwatch_server.runtime import Runtime
 from groundwatch_server.store import erasure
+from groundwatch_server.store.intake import stored_name
 
 
 def forget(runtime: Runtime, subjects: Mapping[erasure.Kind, Sequence[str]]) -> tuple[int, int]:
@@ -20,7 +21,11 @@ def forget(runtime: Runtime, subjects: Mapping[erasure.Kind, Sequence[str]]) -> 
     spellings: set[str] = set()
     for kind, values in subjects.items():
         for value in values:
-            stored = value.lower() if kind == "trace" and erasure.is_otel_id(value.lower()) else redactor.text(value)
+            stored = (
+                value.lower()
+                if kind == "trace" and erasure.is_otel_id(value.lower())
+                else stored_name(redactor.text(value))
+            )
             spellings |= {value, stored}
             with runtime.store.write() as db:
                 erased.update(erasure.forget(db, kind, stored, time.time()))

@@ -88,8 +88,9 @@ def test_every_acknowledged_trace_is_counted_once_through_sigkills(tmp_path):
 
 
 def test_without_its_models_it_says_so_and_keeps_the_traces(tmp_path):
-    (tmp_path / "empty").mkdir()
-    broken = Server(tmp_path, models_dir=tmp_path / "empty").start(wait_for="/healthz")
+    broken = Server(tmp_path, models_dir=tmp_path / "empty")
+    broken.env |= {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "hub")}
+    broken.start(wait_for="/healthz")
     try:
         connect(broken)
         trace_id = ask()

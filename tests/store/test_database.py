@@ -14,7 +14,9 @@ from tests.support.server import free_port, run_command
 
 def test_the_migrations_build_the_declared_tables(store):
     with store.read() as db:
-        assert compare_metadata(MigrationContext.configure(db), metadata) == []
+        # The search index has no declaration: its migration builds it differently for each database.
+        declared = {"include_name": lambda name, kind, _: not (kind == "table" and name.startswith("search"))}
+        assert compare_metadata(MigrationContext.configure(db, opts=declared), metadata) == []
 
 
 def test_several_processes_can_migrate_at_once(settings):

@@ -1,4 +1,4 @@
-"""Small JSON values that all replicas agree on."""
+"""Small JSON values that all replicas agree on. Each is in a list, since SQLite won't keep a bare number as JSON."""
 
 from typing import Any
 
@@ -9,17 +9,18 @@ from groundwatch_server.store.tables import shared_values
 
 
 def get(db: sa.Connection, name: str) -> Any:
-    return db.scalar(sa.select(shared_values.c.value).where(shared_values.c.name == name))
+    (value,) = db.scalar(sa.select(shared_values.c.value).where(shared_values.c.name == name)) or [None]
+    return value
 
 
 def put(db: sa.Connection, name: str, value: Any) -> None:
-    statement = insert(db, shared_values).values(name=name, value=value)
+    statement = insert(db, shared_values).values(name=name, value=[value])
     db.execute(statement.on_conflict_do_update(index_elements=["name"], set_={"value": statement.excluded.value}))
 
 
 def put_first(db: sa.Connection, name: str, value: Any) -> Any:
     """The first value ever offered stays, and is returned."""
-    db.execute(insert(db, shared_values).values(name=name, value=value).on_conflict_do_nothing())
+    db.execute(insert(db, shared_values).values(name=name, value=[value]).on_conflict_do_nothing())
     return get(db, name)
 
 

@@ -21,6 +21,9 @@ ANSWER_SHARE_1H = "groundwatch:failed_answers:ratio1h"
 UNSCORABLE_30M = "groundwatch:unscorable:ratio30m"
 CEILING = "groundwatch:failure_rate:ceiling"
 
+BEHIND_SECONDS = 900
+"""Above the ten minutes for which a trace with no answer holds its spans open."""
+
 MIN_TRACES = 50
 """A share of fewer traces than this raises no alert."""
 
@@ -108,7 +111,7 @@ def _no_traffic() -> Rule:
     return _alert(
         "NoTraffic",
         when=f"{_traces('30m')} == 0 and {ON_SERVICE} ({busy_before} or {_still_firing('NoTraffic')})"
-        f" unless {ON_INSTALLATION} {current(metrics.LAG_AGE)} > 600",
+        f" unless {ON_INSTALLATION} {current(metrics.LAG_AGE)} > {BEHIND_SECONDS}",
         hold="0s",
         severity="warning",
         summary=WHICH_SERVICE + " has sent no traces for 30 minutes",
@@ -131,7 +134,7 @@ def _lag() -> Rule:
     # By age, not by count: it means the same at any traffic, and it is what retention acts on.
     return _alert(
         "LagGrowing",
-        when=f"{age} > 600 and {age} >= {earlier}",
+        when=f"{age} > {BEHIND_SECONDS} and {age} >= {earlier}",
         hold="5m",
         severity="warning",
         summary="The readers of {{ $labels.topic }} are {{ $value | humanizeDuration }} behind, and not catching up",

@@ -135,6 +135,19 @@ def test_dead_letters_are_listed_without_their_text_and_replayed_once(bus, optio
     assert (record.key, record.value, record.headers) == ("abc", b"private words", {"own": "header"})
 
 
+def test_a_dead_letter_of_the_raw_topic_is_replayed_from_there_while_it_lasts(bus, options):
+    bus.publish(Topic.RAW_SPANS, [Message("k", b"unredacted")])
+    (record,) = drain(bus, Topic.RAW_SPANS, 1)
+    origin = {"topic": "raw-spans", "partition": str(record.partition), "reason": "too large"}
+    pointers = [Message("", b"", origin | {"offset": str(offset)}) for offset in (record.offset, record.offset - 1)]
+    bus.publish(Topic.DEAD_LETTERS, pointers)
+    (options["data_dir"] / "groundwatch.db").touch()
+
+    output = run_command("dead-letters", "replay", **options).stdout
+    assert output.startswith("Replayed 1 to their topics.\nRemoved 1 whose spans have expired")
+    assert [record.value for record in drain(bus, Topic.RAW_SPANS, 2)] == [b"unredacted"] * 2
+
+
 def test_a_full_embedded_bus_refuses_spans_until_it_drains(tmp_path):
     with closing(open_bus(load_settings(data_dir=tmp_path, bus_max_megabytes=1))) as bus:
         bus.publish(Topic.SPANS, [Message("k", bytes(2**20))])

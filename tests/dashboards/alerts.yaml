@@ -117,13 +117,13 @@ tests:
       - {series: 'groundwatch_bus_lag_seconds{topic="spans", instance="a"}', values: 0+60x30}
       - {series: 'groundwatch_bus_lag_seconds{topic="spans", instance="b"}', values: 0+60x30}
     alert_rule_test:
-      - {alertname: GroundwatchLagGrowing, eval_time: 15m}
+      - {alertname: GroundwatchLagGrowing, eval_time: 20m}
       - alertname: GroundwatchLagGrowing
-        eval_time: 16m
+        eval_time: 21m
         exp_alerts:
           - exp_labels: {severity: warning, topic: spans}
             exp_annotations:
-              summary: The readers of spans are 16m 0s behind, and not catching up
+              summary: The readers of spans are 21m 0s behind, and not catching up
               runbook: docs/runbooks.md#groundwatchlaggrowing
 
   - name: an unscorable share that rises alerts until it falls; one that was always so, or thin, does not

@@ -52,7 +52,7 @@ class Program:
         self.command = [str(part) for part in command]
         self.health_url = health_url
         self.options = options
-        self.log_file = folder / f"{Path(self.command[0]).name}.log"
+        self.log_file = folder / f"{Path(self.command[0]).name}-{uuid.uuid4().hex[:6]}.log"
 
     def start(self):
         with self.log_file.open("ab") as log:
@@ -130,6 +130,7 @@ class Kafka(Program):
         java = ["java", "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", installed("kafka/libs") / "*"]
         addresses = {name: f"127.0.0.1:{free_port()}" for name in ("PLAINTEXT", "SASL_SSL", "SSL", "CONTROLLER")}
         self.address, self.sasl_address, self.tls_address, controller = addresses.values()
+        self.data = folder / "kafka"
         self.certificate, self.key = certificate(folder)
         (folder / "keystore.pem").write_text(self.key.read_text() + self.certificate.read_text())
         properties = {
@@ -139,7 +140,7 @@ class Kafka(Program):
             "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL,SSL:SSL,CONTROLLER:PLAINTEXT",
             "controller.listener.names": "CONTROLLER",
             "controller.quorum.voters": f"1@{controller}",
-            "log.dirs": folder / "data",
+            "log.dirs": self.data,
             "log.cleaner.dedupe.buffer.size": 2**22,
             "offsets.topic.replication.factor": 1,
             "offsets.topic.num.partitions": 1,
@@ -178,12 +179,11 @@ class Collector(Program):
     """The stock OpenTelemetry Collector on one of our shipped configurations."""
 
     def __init__(self, folder, config, **variables):
-        self.grpc_address = f"127.0.0.1:{free_port()}"
         http_address = f"127.0.0.1:{free_port()}"
         self.url = f"http://{http_address}"
         command = [installed("collector/otelcol"), "--config", DEPLOY / "collector" / config]
         super().__init__(
-            folder, command, env={"OTELCOL_GRPC": self.grpc_address, "OTELCOL_HTTP": http_address, **variables}
+            folder, command, env={"OTELCOL_GRPC": f"127.0.0.1:{free_port()}", "OTELCOL_HTTP": http_address, **variables}
         )
 
     def ready(self):

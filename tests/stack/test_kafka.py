@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from contextlib import closing
 
 import pytest
@@ -56,6 +57,22 @@ def test_a_rebalance_revokes_only_what_moved_and_loses_nothing(kafka):
             assert bus.backlog(Topic.SPANS).records == sum(record.partition in revoked for record in held)
 
 
+def test_a_partition_that_left_and_came_back_is_committed_again(kafka):
+    with connected(kafka.settings()) as bus, closing(bus.consumer(Topic.SPANS)) as first:
+        wait_until(lambda: first.poll(1, 0.1) or len(first.caught_up()) == 4)
+        with closing(bus.consumer(Topic.SPANS)) as second:
+            wait_until(lambda: first.poll(1, 0.1) or second.poll(1, 0.1) or len(second.caught_up()) == 2)
+        bus.publish(Topic.SPANS, SPREAD)
+        first.commit(next_offsets(read(first, len(SPREAD))))
+        assert bus.backlog(Topic.SPANS).records == 0
+
+
+def test_a_worker_that_is_busy_between_short_polls_still_joins(kafka):
+    with connected(kafka.settings()) as bus, closing(bus.consumer(Topic.SPANS)) as consumer:
+        bus.publish(Topic.SPANS, SPREAD)
+        wait_until(lambda: time.sleep(0.2) or consumer.poll(1, 0))
+
+
 def test_a_pause_longer_than_the_session_keeps_the_partitions(kafka):
     with connected(kafka.settings(kafka_session_timeout_seconds=6)) as bus, closing(bus.consumer(Topic.SPANS)) as one:
         bus.publish(Topic.SPANS, SPREAD)
@@ -107,7 +124,7 @@ def test_a_secured_broker(kafka, secured):
 
 @pytest.mark.parametrize(
     ("mistake", "cause"),
-    [({"kafka_password": "mistyped"}, "Authentication"), ({"kafka_ca_file": None}, "certificate verify failed")],
+    [({"kafka_password": "mistyped"}, "(?i)authentication"), ({"kafka_ca_file": None}, "certificate verify failed")],
 )
 def test_a_refused_connection_names_its_cause(kafka, mistake, cause):
     with connected(sasl(kafka) | mistake) as bus, pytest.raises(BusUnavailable, match=cause):

@@ -55,7 +55,7 @@ groups:
       outcome) (min_over_time(groundwatch_traces_total[30m]))) == 0 and on (namespace, job, service, environment)
       (sum by (namespace, job, service, environment) (groundwatch:traces:increase1h offset 30m) >= 50 or ALERTS{alertname="GroundwatchNoTraffic",
       alertstate="firing"}) unless on (namespace, job) max by (namespace, job, topic) (groundwatch_bus_lag_seconds)
-      > 600
+      > 900
     for: 0s
     labels:
       severity: warning
@@ -74,7 +74,7 @@ groups:
       summary: Nothing is being scored, and the oldest trace has waited {{ $value | humanizeDuration }}
       runbook: docs/runbooks.md#groundwatchscoringstalled
   - alert: GroundwatchLagGrowing
-    expr: max by (namespace, job, topic) (groundwatch_bus_lag_seconds) > 600 and max by (namespace, job, topic)
+    expr: max by (namespace, job, topic) (groundwatch_bus_lag_seconds) > 900 and max by (namespace, job, topic)
       (groundwatch_bus_lag_seconds) >= max by (namespace, job, topic) (groundwatch_bus_lag_seconds offset 5m)
     for: 5m
     labels:

@@ -81,6 +81,9 @@ class Bus(Protocol):
 
     def backlog(self, topic: Topic) -> Backlog: ...
 
+    def reread(self, topic: Topic, partition: int, offset: int) -> Record | None:
+        """None once the bus has deleted it."""
+
     def erase_dead_letters(self, matches: Callable[[Record], bool]) -> int:
         """Removes those that match for good, and returns how many."""
 

@@ -58,6 +58,9 @@ class EmbeddedBus:
             oldest = db.execute("SELECT time FROM records WHERE position = ?", [first]).fetchone()
         return Backlog(count, oldest[0] if oldest else None)
 
+    def reread(self, topic: Topic, partition: int, offset: int) -> Record | None:
+        return next((record for record in self._read(topic, offset, max_records=1) if record.offset == offset), None)
+
     def erase_dead_letters(self, matches: Callable[[Record], bool]) -> int:
         doomed: list[tuple[int]] = []
         position = 0

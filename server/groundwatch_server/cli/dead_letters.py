@@ -36,13 +36,22 @@ def replay(data_dir: DataDir = None, config: ConfigFile = None) -> None:
     """Send each back to its topic, once the cause is fixed. One that still can't be read is set aside again."""
     from groundwatch_server.bus import Message, Topic, open_bus
 
-    count = 0
+    replayed = expired = 0
     with closing(open_bus(existing_data(config, data_dir=data_dir))) as bus:
         for letter in _letters(bus, remove=True):
-            headers = {name: value for name, value in letter.headers.items() if name not in ORIGIN}
-            bus.publish(Topic(letter.headers["topic"]), [Message(letter.key, letter.value, headers)])
-            count += 1
-    typer.echo(f"Replayed {count:,} to their topics.")
+            topic = Topic(letter.headers["topic"])
+            # A letter from the raw topic holds none of its unredacted bytes, only where they are.
+            place = int(letter.headers["partition"]), int(letter.headers["offset"])
+            record = bus.reread(topic, *place) if topic is Topic.RAW_SPANS else letter
+            if record is None:
+                expired += 1
+                continue
+            headers = {name: value for name, value in record.headers.items() if name not in ORIGIN}
+            bus.publish(topic, [Message(record.key, record.value, headers)])
+            replayed += 1
+    typer.echo(f"Replayed {replayed:,} to their topics.")
+    if expired:
+        typer.echo(f"Removed {expired:,} whose spans have expired from the raw topic.")
 
 
 def _letters(bus: "Bus", remove: bool) -> Iterator["Record"]:

@@ -88,6 +88,10 @@ class KafkaBus:
         with self._topics.exclusive() as topics:
             return topics.backlog(topic)
 
+    def reread(self, topic: Topic, partition: int, offset: int) -> Record | None:
+        with self._topics.exclusive() as topics:
+            return topics.reread(topic, partition, offset)
+
     def erase_dead_letters(self, matches: Callable[[Record], bool]) -> int:
         """Kafka deletes only from the front of a log, so the letters that stay are first written again at its end."""
         with self._topics.exclusive() as topics:

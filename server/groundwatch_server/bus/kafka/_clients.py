@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, Generic, Protocol, TypeVar
 
-from kafka.errors import KafkaError, KafkaTimeoutError
+from kafka.errors import KafkaError, KafkaTimeoutError, RequestTimedOutError
 from kafka.net.compat import KafkaNetClient
 
 from groundwatch_server.errors import BusUnavailable, UserError
@@ -27,7 +27,7 @@ class _LastRefusal(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         for argument in record.args or ():
-            if isinstance(argument, Exception) and not isinstance(argument, KafkaTimeoutError):
+            if isinstance(argument, Exception) and not isinstance(argument, KafkaTimeoutError | RequestTimedOutError):
                 self.cause = str(argument)
 
 
@@ -75,6 +75,8 @@ class Cluster:
             for transport in transports:
                 transport.close()
             self._refusal = f"cannot connect to Kafka at {self._address}: {_last_refusal.cause}"
+            if "disconnected" in self._refusal:
+                self._refusal += " (a broker hangs up on a failed TLS or SASL authentication)"
             self._refused_until = time.monotonic() + RECONNECT_SECONDS
             raise BusUnavailable(self._refusal) from error
 

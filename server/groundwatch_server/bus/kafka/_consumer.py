@@ -26,12 +26,12 @@ class Ownership(ConsumerRebalanceListener):  # type: ignore[misc]
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._owned: set[int] = set()
+        self.owned: set[int] = set()
         self._revoked: set[int] = set()
-        self._rebalancing = True
+        self.rebalancing = True
 
     def on_partitions_revoked(self, _partitions: Iterable[TopicPartition]) -> None:
-        self._rebalancing = True
+        self.rebalancing = True
 
     def on_partitions_lost(self, _partitions: Iterable[TopicPartition]) -> None:
         self._own(set(), rebalancing=True)
@@ -42,11 +42,7 @@ class Ownership(ConsumerRebalanceListener):  # type: ignore[misc]
     def settled(self) -> set[int]:
         """Ours, with no change that the worker has yet to hear of."""
         with self._lock:
-            return set() if self._rebalancing else self._owned - self._revoked
-
-    def kept(self) -> set[int]:
-        with self._lock:
-            return self._owned - self._revoked
+            return set() if self.rebalancing else self.owned - self._revoked
 
     def take_revoked(self) -> set[int]:
         with self._lock:
@@ -55,9 +51,9 @@ class Ownership(ConsumerRebalanceListener):  # type: ignore[misc]
 
     def _own(self, partitions: set[int], rebalancing: bool) -> None:
         with self._lock:
-            self._revoked |= self._owned - partitions
-            self._owned = partitions
-            self._rebalancing = rebalancing
+            self._revoked |= self.owned - partitions
+            self.owned = partitions
+            self.rebalancing = rebalancing
 
 
 class GroupConsumer:
@@ -93,14 +89,25 @@ class GroupConsumer:
 
     def poll(self, max_records: int, timeout_seconds: float) -> list[Record]:
         with self._cluster.outages():
-            if self._ownership.settled():
+            if not self._ownership.rebalancing:
                 self.commit({})
-            batches = self._client.poll(timeout_seconds * 1000, max_records)
+            batches = self._poll(max_records, timeout_seconds)
         return [to_record(raw) for batch in batches.values() for raw in batch]
 
+    def _poll(self, max_records: int, timeout_seconds: float) -> dict[TopicPartition, list[Any]]:
+        """kafka-python 3.0 loses a join that outlasts the poll which began it: the member then starts over, or waits
+        for ever with no partitions. So a join is asked for until it is done, and given time of its own.
+        """
+        coordinator = self._client._coordinator
+        if self._ownership.rebalancing:
+            coordinator.request_rejoin()
+        if coordinator.need_rejoin() and not coordinator.ensure_active_group(timeout_ms=TIMEOUT_MS):
+            return {}
+        return dict(self._client.poll(timeout_seconds * 1000, max_records))
+
     def commit(self, next_offsets: Mapping[int, int]) -> None:
-        kept = self._ownership.kept()
-        self._done = {number: offset for number, offset in {**self._done, **next_offsets}.items() if number in kept}
+        owned = self._ownership.owned
+        self._done = {number: offset for number, offset in {**self._done, **next_offsets}.items() if number in owned}
         if not self._done:
             return
         offsets = {TopicPartition(self._name, n): OffsetAndMetadata(offset) for n, offset in self._done.items()}
@@ -110,9 +117,7 @@ class GroupConsumer:
             self._done = {}
 
     def take_revoked(self) -> set[int]:
-        revoked = self._ownership.take_revoked()
-        self._done = {number: offset for number, offset in self._done.items() if number not in revoked}
-        return revoked
+        return self._ownership.take_revoked()
 
     def caught_up(self) -> set[int]:
         if not self._ownership.settled():
@@ -135,7 +140,7 @@ class GroupConsumer:
                 while (left := deadline - time.monotonic()) > 0:
                     client.pause(*client.assignment())
                     # A partition that is assigned during the poll is not paused yet.
-                    for partition, batch in client.poll(left * 1000, max_records=1).items():
+                    for partition, batch in self._poll(1, left).items():
                         client.seek(partition, batch[0].offset)
             finally:
                 client.resume(*client.paused())

@@ -78,7 +78,10 @@ class Topics:
 
     def partitions(self, topic: Topic) -> list[TopicPartition]:
         name = name_of(topic, self._settings)
-        return [TopicPartition(name, number) for number in self._reader.partitions_for_topic(name)]
+        (described,) = self._admin.describe_topics([name])
+        if described["error_code"]:
+            raise errors.for_code(described["error_code"])(name)
+        return [TopicPartition(name, partition["partition_index"]) for partition in described["partitions"]]
 
     def ends(self, topic: Topic) -> Offsets:
         return dict(self._reader.end_offsets(self.partitions(topic)))
@@ -88,10 +91,11 @@ class Topics:
         """The offsets that are neither committed nor expired."""
         group = name_of(topic, self._settings)
         committed = self._admin.list_group_offsets(group)[group]
-        starts = self._reader.beginning_offsets(self.partitions(topic))
+        ends = self.ends(topic)
+        starts = self._reader.beginning_offsets(list(ends))
         return {
             partition: range(max(starts[partition], committed[partition].offset if partition in committed else 0), end)
-            for partition, end in self.ends(topic).items()
+            for partition, end in ends.items()
         }
 
     def backlog(self, topic: Topic) -> Backlog:

@@ -149,12 +149,8 @@ def main() -> None:
             traffic.send("only", 20_000)
         alarms += len(traffic.series.incidents)
     answers = services * 200_000
-    print(
-        f"No change: {alarms} alarms in {answers:,} answers, half of them under a daily cycle (target: under 1 a million)"
-    )
-    print(
-        f"The detector and the simulation together take {(time.process_time() - began) / answers * 1e6:.1f} µs an answer"
-    )
+    print(f"No change: {alarms} alarms in {answers:,} answers, half under a daily cycle (target: under 1 a million)")
+    print(f"Detector and simulation together take {(time.process_time() - began) / answers * 1e6:.1f} µs an answer")
 
 
 if __name__ == "__main__":

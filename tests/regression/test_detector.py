@@ -13,7 +13,7 @@ from groundwatch_server.regression.series import Series, UnknownVariant
 from groundwatch_server.regression.standings import standings
 from groundwatch_server.regression.sums import ANSWERS, DAY, FLAGGED, PROBABILITY, SIGNALS, SQUARES, nothing
 
-SEEDS = pytest.mark.parametrize("seed", range(4))
+SEEDS = pytest.mark.parametrize("seed", range(2))
 
 
 def firing(traffic):

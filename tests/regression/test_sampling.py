@@ -8,12 +8,13 @@ from dataclasses import dataclass
 import pytest
 
 from groundwatch_server.bus import Message, Topic
-from groundwatch_server.store import traces
+from groundwatch_server.store import tables, traces
+from groundwatch_server.store.counts import Resolution, read_counts
 from groundwatch_server.store.traces import Entry
 from groundwatch_server.workers.sampling import MAX_WAITING, Sampler, draw
 from groundwatch_server.workers.scorer import run_scorer
 from tests.support.alerting import many_traces, with_settings
-from tests.support.stored import admit
+from tests.support.stored import a_score, a_trace, admit, store_scored
 from tests.support.waiting import wait_until
 
 CAPACITY = 8
@@ -64,6 +65,12 @@ def test_under_ten_times_the_capacity_scores_stay_fresh_and_the_scorer_busy():
     assert len(scored) > 300 * CAPACITY
 
 
+def test_a_burst_too_large_to_score_is_sampled_evenly_and_ends():
+    scored = simulate(arrivals(1000, 5, variant="before") + arrivals(1000, 5, start=5, variant="after"))
+    assert scored[-1].at < 240
+    assert min(Counter(item.entry.variant for item in scored).values()) > 300
+
+
 def test_weights_keep_totals_unbiased_while_the_rate_changes():
     traffic = arrivals(4, 100) + arrivals(80, 60, start=100, variant="busy")
     estimates = Counter()
@@ -99,12 +106,7 @@ def test_a_fixed_rate_picks_by_trace_id_alone():
     assert {item.weight for item in scored} == {4}
 
 
-@pytest.mark.parametrize("keep", [True, False])
-def test_the_scorer_settles_each_trace_once_and_keeps_sampled_out_text_unless_told(runtime, store, scorer, keep):
-    runtime = with_settings(runtime, sample_rate=0.3, store_sampled_out=keep)
-    runtime.scorer = lambda: scorer
-    entries = admit(store, *many_traces(40), received_at=time.time() - 600) + admit(store, *many_traces(20))
-    runtime.bus.publish(Topic.TRACES, [Message(entry.id) for entry in entries * 2] + [Message("unknown")])
+def drain(runtime):
     worker = threading.Thread(target=run_scorer, args=[runtime])
     worker.start()
     try:
@@ -112,9 +114,32 @@ def test_the_scorer_settles_each_trace_once_and_keeps_sampled_out_text_unless_to
     finally:
         runtime.stop.set()
         worker.join()
+
+
+@pytest.mark.parametrize("keep", [True, False])
+def test_the_scorer_settles_each_trace_once_and_keeps_sampled_out_text_unless_told(runtime, store, scorer, keep):
+    runtime = with_settings(runtime, sample_rate=0.3, store_sampled_out=keep)
+    runtime.scorer = lambda: scorer
+    entries = admit(store, *many_traces(40), received_at=time.time() - 600) + admit(store, *many_traces(20))
+    runtime.bus.publish(Topic.TRACES, [Message(entry.id) for entry in entries * 2] + [Message("unknown")])
+    drain(runtime)
     with store.read() as db:
         for item in (traces.get(db, entry.id) for entry in entries):
             sampled = draw(item.entry.id) < 0.3
             assert item.entry.outcome == ("scored" if sampled else "sampled_out")
             assert item.entry.weight == (1 / 0.3 if sampled else None)
             assert (item.trace is not None) == (sampled or keep)
+
+
+def test_a_record_that_replaced_a_counted_one_gets_a_score_and_counts_no_more(runtime, store, scorer):
+    runtime.scorer = lambda: scorer
+    store_scored(store, a_trace("t1"), a_score("t1"))
+    with store.write() as db:
+        db.execute(tables.scores.delete())
+        db.execute(tables.traces.update().values(judge=None))
+        before = read_counts(db, Resolution.DAY, ["judge", "signal"])
+    runtime.bus.publish(Topic.TRACES, [Message("t1")])
+    drain(runtime)
+    with store.read() as db:
+        assert traces.get(db, "t1").score.judge == scorer.version
+        assert read_counts(db, Resolution.DAY, ["judge", "signal"]) == before

@@ -24,7 +24,6 @@ _CHAT_HOSTS = (
     ".hooks.slack.com",
     ".discord.com",
     ".discordapp.com",
-    ".webhook.office.com",
     ".logic.azure.com",
     ".api.powerplatform.com",
     ".chat.googleapis.com",

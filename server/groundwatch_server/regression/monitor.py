@@ -20,6 +20,7 @@ from groundwatch_server.store import observations, regressions
 from groundwatch_server.workers.loop import patiently
 
 PAUSE_SECONDS = 0.5
+_MAX_REST_SECONDS = 5
 _BATCH = 1000
 _RESCORED_ANSWERS = 2000
 _NOT_APPLIED = (math.nan, 0, 0)
@@ -28,22 +29,27 @@ _NOT_APPLIED = (math.nan, 0, 0)
 def run_monitor(runtime: Runtime) -> None:
     with outbox.delivering(runtime) as destinations:
         health = Health(runtime, destinations)
+        resting: dict[tuple[str, str], float] = {}
 
         def work() -> bool:
             health.check(time.time())
-            return take_new_scores(runtime, time.time())
+            return take_new_scores(runtime, time.time(), resting)
 
         while not runtime.stop.is_set():
             if not patiently(work, runtime.stop):
                 runtime.stop.wait(PAUSE_SECONDS)
 
 
-def take_new_scores(runtime: Runtime, now: float) -> bool:
-    """Takes one batch for each service. True means that more are waiting."""
+def take_new_scores(runtime: Runtime, now: float, resting: dict[tuple[str, str], float] | None = None) -> bool:
+    """Takes one batch for each service that is not resting. True means that more are waiting.
+
+    A detector's state grows with its first few thousand answers and is saved whole, so an older one rests longer.
+    """
+    resting = {} if resting is None else resting
     with runtime.store.read() as db:
         due = observations.waiting_series(db) | regressions.firing_series(db)
     more = False
-    for key in sorted(due):
+    for key in sorted(key for key in due if resting.get(key, 0) <= now):
         with runtime.store.write() as db, tracking(db, runtime.settings, *key, now) as series:
             rows = observations.oldest(db, *key, _BATCH)
             for (judge, rescored), group in groupby(rows, key=lambda row: (row.judge, row.rescored)):
@@ -57,6 +63,7 @@ def take_new_scores(runtime: Runtime, now: float) -> bool:
             observations.remove(db, [row.seq for row in rows])
             series.sweep(now)
         more |= len(rows) == _BATCH
+        resting[key] = now + (0 if len(rows) == _BATCH else min(series.repeats.counted / 1000, _MAX_REST_SECONDS))
     return more
 
 

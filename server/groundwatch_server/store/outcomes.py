@@ -41,7 +41,7 @@ def settle(db: sa.Connection, judged: Sequence[Judged] = (), sampled_out: Sequen
     fresh = {
         item.entry.seq: replace(item, entry=settled[item.entry.seq]) for item in judged if item.entry.seq in settled
     }
-    _save_scores(db, list(fresh.values()))
+    save_scores(db, list(fresh.values()))
     scored = [item for item in fresh.values() if item.score.scored]
     counts.add_scores(db, [(item.entry, item.score) for item in scored])
     counts.add_outcomes(db, settled.values())
@@ -55,12 +55,12 @@ def rescore(db: sa.Connection, judged: Sequence[Judged]) -> None:
     Only a trace of the original sample joins the new judge's counts: one scored because somebody asked is no sample.
     """
     sampled = [item for item in judged if item.entry.outcome == Outcome.SCORED]
-    saved = _save_scores(db, sampled)
+    saved = save_scores(db, sampled)
     counts.add_scores(db, [(item.entry, item.score) for item in saved], rescored=True)
-    _save_scores(db, [item for item in judged if item.entry.outcome not in (None, Outcome.SCORED)])
+    save_scores(db, [item for item in judged if item.entry.outcome not in (None, Outcome.SCORED)])
 
 
-def _save_scores(db: sa.Connection, judged: Sequence[Judged]) -> list[Judged]:
+def save_scores(db: sa.Connection, judged: Sequence[Judged]) -> list[Judged]:
     """Returns those that were new. A score quotes its trace, so none is kept for a trace forgotten meanwhile."""
     if not judged:
         return []

@@ -20,7 +20,7 @@ BEHIND_SECONDS = 20
 OVERLOAD_SECONDS = 12
 """Under overload the queue is thinned to this much work, which is then how long a trace waits."""
 BURST_SECONDS = 180
-"""A burst or a backlog of up to this much work is scored in full."""
+"""A burst or a backlog gets this much work: in full if that is enough, and otherwise as a sample."""
 NEW_VARIANT_PRIORITY = 3
 
 _ROUND_SECONDS = 1
@@ -55,7 +55,10 @@ class Sampler:
     def __init__(self, fixed_rate: float | None, new_variants: Callable[[], Collection[Stratum]]) -> None:
         self._fixed_rate = fixed_rate
         self._new_variants = new_variants
-        self._scored, self._seconds = 5.0, 1.0
+        # A hopeful start: a slow first round must not thin a burst that would have fitted.
+        self._scored, self._seconds = 40.0, 4.0
+        self._spent = {"fresh": 0.0, "backlog": 0.0}
+        self._lane = "fresh"
         self._newest = 0.0
         self._overloaded = False
         self._rounds = 0
@@ -66,6 +69,7 @@ class Sampler:
         return self._scored / self._seconds
 
     def took(self, seconds: float, scored: int) -> None:
+        self._spent[self._lane] += seconds
         if scored:
             self._scored, self._seconds = 0.8 * self._scored + scored, 0.8 * self._seconds + seconds
 
@@ -77,19 +81,21 @@ class Sampler:
         self._rounds += 1
         if len(waiting) >= MAX_WAITING:
             # The fresh traces are still out of sight on the bus, so get to them quickly.
+            self._lane = "backlog"
             return self._take(backlog or fresh, seconds=_ROUND_SECONDS)
         self._overloaded = self._is_overloaded(fresh)
-        if backlog and (not fresh or self._rounds % _BACKLOG_TURN == 0):
-            return self._take(backlog, BURST_SECONDS / (_BACKLOG_TURN if self._overloaded else 1))
-        return self._take(fresh, OVERLOAD_SECONDS if self._overloaded else BURST_SECONDS)
+        lanes = {"fresh": fresh, "backlog": backlog}
+        self._spent |= {lane: 0.0 for lane, own in lanes.items() if len(own) <= OVERLOAD_SECONDS * self.capacity}
+        self._lane = "backlog" if backlog and (not fresh or self._rounds % _BACKLOG_TURN == 0) else "fresh"
+        left = 0 if self._overloaded and self._lane == "fresh" else BURST_SECONDS - self._spent[self._lane]
+        return self._take(lanes[self._lane], max(left, OVERLOAD_SECONDS))
 
     def _is_overloaded(self, fresh: Sequence[Entry]) -> bool:
-        work = len(fresh) / self.capacity
-        if work <= OVERLOAD_SECONDS:
+        if len(fresh) <= OVERLOAD_SECONDS * self.capacity:
             return False
         oldest = min(entry.received_at for entry in fresh)
         still_coming = sum(entry.received_at > oldest + BEHIND_SECONDS for entry in fresh) / self.capacity
-        return self._overloaded or work > BURST_SECONDS or still_coming > 5
+        return self._overloaded or still_coming > 5
 
     def _take(self, entries: Sequence[Entry], seconds: float) -> Round:
         """Services take turns, so that a small one never queues behind a large one."""

@@ -4,6 +4,9 @@ import time
 from collections.abc import Collection
 from functools import partial
 
+import sqlalchemy as sa
+
+from groundwatch.checks import Outcome
 from groundwatch_server.bus import Record, Topic, next_offsets
 from groundwatch_server.runtime import Runtime
 from groundwatch_server.store import Store, counts, observations, outcomes, variants
@@ -28,7 +31,9 @@ def run_scorer(runtime: Runtime) -> None:
     with reading(runtime.bus, Topic.TRACES, runtime.stop) as reader:
         queue = _Queue(runtime, reader)
         while not runtime.stop.is_set():
-            queue.fill()
+            replaced = queue.fill()
+            if judge and replaced:
+                reader.patiently(partial(_score_replaced, runtime.store, judge, replaced))
             if queue.entries:
                 planned = reader.patiently(lambda: sampler.plan(queue.entries.values()))
                 reader.patiently(partial(_settle, runtime, judge, sampler, planned))
@@ -50,8 +55,9 @@ class _Queue:
         self._runtime = runtime
         self._reader = reader
 
-    def fill(self) -> None:
-        """Reads ahead, since the sampler must see how much is waiting."""
+    def fill(self) -> list[int]:
+        """Reads ahead, since the sampler must see how much is waiting. Returns the settled traces that lack a score."""
+        replaced: list[int] = []
         consumer = self._reader.consumer
         while len(self.entries) < MAX_WAITING and not self._runtime.stop.is_set():
             timeout = 0 if self.entries else POLL_SECONDS
@@ -61,9 +67,10 @@ class _Queue:
                 self._read_to.pop(partition, None)
                 self._committed.pop(partition, None)
             if records:
-                self._reader.patiently(partial(self._add, records))
+                replaced += self._reader.patiently(partial(self._add, records))
             if len(records) < _POLL_RECORDS:
-                return
+                break
+        return replaced
 
     def remove(self, seqs: Collection[int]) -> None:
         for seq in seqs:
@@ -77,13 +84,17 @@ class _Queue:
             self._reader.commit(offsets)
             self._committed = offsets
 
-    def _add(self, records: list[Record]) -> None:
+    def _add(self, records: list[Record]) -> list[int]:
         with self._runtime.store.read() as db:
             found = {entry.id: entry for entry in stored.entries(db, traces.c.id.in_({r.key for r in records}))}
+            judged = [e.seq for e in found.values() if e.outcome in (Outcome.SCORED, Outcome.UNSCORABLE)]
+            lost_score = sa.select(traces.c.seq).where(traces.c.seq.in_(judged), traces.c.judge.is_(None))
+            replaced = list(db.scalars(lost_score)) if judged else []
         for record in records:
             if (entry := found.get(record.key)) and entry.outcome is None and entry.seq not in self.entries:
                 self.entries[entry.seq], self._places[entry.seq] = entry, (record.partition, record.offset)
         self._read_to |= next_offsets(records)
+        return replaced
 
 
 def _settle(runtime: Runtime, judge: Judge | None, sampler: Sampler, planned: Round) -> None:
@@ -105,6 +116,15 @@ def _settle(runtime: Runtime, judge: Judge | None, sampler: Sampler, planned: Ro
             unwanted = [entry.seq for entry in settled if entry.seq not in planned.weights]
             db.execute(texts.delete().where(texts.c.trace_seq.in_(unwanted)))
     sampler.took(time.perf_counter() - began, len(judged))
+
+
+def _score_replaced(store: Store, judge: Judge, seqs: Collection[int]) -> None:
+    """A better record took the place of one that was already counted. It gets a score to show, and counts no more."""
+    with store.read() as db:
+        items = stored.load(db, traces.c.seq.in_(seqs))
+    judged = [judge.judge(item) for item in items if item.trace and item.trace.context is not None]
+    with store.write() as db:
+        outcomes.save_scores(db, judged)
 
 
 def rescore_reference(store: Store, judge: Judge) -> bool:

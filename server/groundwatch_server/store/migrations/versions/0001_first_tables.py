@@ -293,6 +293,9 @@ def upgrade() -> None:
     op.create_table(
         "review_sample",
         sa.Column("trace_seq", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("service", sa.Text(), nullable=False),
+        sa.Column("environment", sa.Text(), nullable=False),
+        sa.Column("weight", sa.Double(), nullable=False),
         sa.Column("time", sa.Double(), nullable=False),
         sa.Column("threshold", sa.Double(), nullable=False),
         sa.ForeignKeyConstraint(["trace_seq"], ["texts.trace_seq"], ondelete="CASCADE"),
@@ -318,9 +321,14 @@ def upgrade() -> None:
     op.create_table(
         "verdicts",
         sa.Column("trace_seq", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("service", sa.Text(), nullable=False),
+        sa.Column("environment", sa.Text(), nullable=False),
+        sa.Column("variant", sa.Text(), nullable=False),
+        sa.Column("time", sa.Double(), nullable=False),
         sa.Column("finished", sa.Boolean(), nullable=False),
         sa.Column("gap", sa.Text(), nullable=True),
         sa.Column("body", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["trace_seq"], ["texts.trace_seq"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("trace_seq"),
     )
+    op.create_index(op.f("ix_verdicts_time"), "verdicts", ["time"], unique=False)

@@ -24,6 +24,13 @@ def test_only_the_bad_config_makes_the_retriever_miss():
     assert share_guessed(1) > 0.4
 
 
+def test_a_port_that_was_asked_for_and_is_taken_is_refused():
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        done = run_command("demo", "--port", taken.getsockname()[1])
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "Without --port" in done.stderr
+
+
 def test_the_demo_shows_the_alert_and_touches_nothing_of_the_users(tmp_path, scorer):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]

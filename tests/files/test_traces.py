@@ -154,6 +154,11 @@ def test_dates_and_numbers_as_a_spreadsheet_writes_them(read, time, latency, mil
     assert (trace.time, trace.latency_ms) == (datetime(2027, 1, 2, 9, tzinfo=UTC), milliseconds)
 
 
+def test_numbers_that_the_store_cannot_hold(read):
+    (trace,) = read("t.jsonl", f'{{"answer": "A.", "config": {{"seed": {2**70}, "limit": 1e999}}}}')
+    assert trace.config == {"seed": str(2**70), "limit": None}
+
+
 def test_nan_is_missing_and_half_an_emoji_is_replaced(read):
     assert read("t.jsonl", '{"answer": "Hi \\ud83d", "context": NaN}') == [Trace("Hi \ufffd")]
 

@@ -12,6 +12,7 @@ from rich.text import Text
 from groundwatch_scorers.models import fetch_models
 from groundwatch_server.demo.story import Story, StoryFailed
 from groundwatch_server.demo.webhook import Webhook
+from groundwatch_server.errors import UserError
 from groundwatch_server.process import run_roles
 from groundwatch_server.roles import Role
 from groundwatch_server.settings import Settings
@@ -29,7 +30,7 @@ _INTRODUCTION = (
 def run_demo(own: Settings, data_dir: Path, port: int | None, keep_serving: bool) -> bool:
     """Returns whether the alert came."""
     console, webhook, told = open_console(), Webhook(), threading.Event()
-    settings = _apart(own, data_dir=data_dir, port=port or _free_port(), notify=[webhook.url], sample_rate=1)
+    settings = _apart(own, data_dir=data_dir, port=_free_port(port or 0), notify=[webhook.url], sample_rate=1)
     url = f"http://127.0.0.1:{settings.port}"
     console.print(Text("\nGroundwatch demo\n", "bold"))
     console.print(_INTRODUCTION, width=min(console.width, 100))
@@ -54,8 +55,11 @@ def run_demo(own: Settings, data_dir: Path, port: int | None, keep_serving: bool
             log.exception("the demo failed")
         signal.raise_signal(signal.SIGTERM)
 
-    threading.Thread(target=tell, daemon=True).start()
-    return run_roles(settings, list(Role)) and told.is_set()
+    teller = threading.Thread(target=tell, daemon=True)
+    teller.start()
+    stopped_cleanly = run_roles(settings, list(Role))
+    teller.join(timeout=2)  # After Ctrl-C, its progress bar must still give the cursor back.
+    return stopped_cleanly and told.is_set()
 
 
 def _apart(own: Settings, **demo: Any) -> Settings:
@@ -65,7 +69,12 @@ def _apart(own: Settings, **demo: Any) -> Settings:
     return Settings(**defaults | models | demo | {"public_url": f"http://127.0.0.1:{demo['port']}"})
 
 
-def _free_port() -> int:
-    """Never the usual one, where a real chatbot's traces could arrive and be lost with the demo's data."""
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return int(listener.getsockname()[1])
+def _free_port(wanted: int) -> int:
+    """Checked before the story starts, or its traces would go to whatever holds the port. 0 takes any."""
+    try:
+        with socket.create_server(("127.0.0.1", wanted)) as listener:
+            return int(listener.getsockname()[1])
+    except OSError as error:
+        raise UserError(
+            f"cannot listen on port {wanted}: {error.strerror}. Without --port, a free one is used."
+        ) from None

@@ -58,7 +58,7 @@ class Story:
 
     def tell(self) -> Regression:
         """Raises `StoryFailed` unless the bad change raises an alert, and nothing before it does."""
-        _wait_for("the server to be ready", lambda: self._get("/readyz"))
+        _wait_for("the server to be ready", self._server_is_ready)
         groundwatch.init(service=SERVICE, endpoint=self._url)
 
         good = self._play(1, GOOD)
@@ -103,6 +103,12 @@ class Story:
 
         found = _wait_for("a score", fetch)
         return Trace.from_dict(found["trace"]), Score.model_validate(found["score"])
+
+    def _server_is_ready(self) -> bool:
+        try:
+            return self._api.get("/readyz").is_success
+        except httpx.ConnectError:
+            return False
 
     def _monitor_has_seen(self, trace: Trace) -> bool:
         standings = [Standing.model_validate(item) for item in self._get("/api/variants") or []]

@@ -1,6 +1,7 @@
 """What every file format is read into, and the limits that they share."""
 
 import json
+import math
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
@@ -88,12 +89,16 @@ def loads(text: str) -> Any:
 
 
 def checked(value: Any, depth: int = 0) -> Any:
-    """Within the depth limit, and fit to be written as UTF-8. Raises `ValueError`."""
+    """Within the depth limit, and fit to be stored as JSON. Raises `ValueError`."""
     if depth > MAX_DEPTH:
         raise ValueError(TOO_DEEP)
     if isinstance(value, str):
         # Half of an emoji, as a cut-off answer leaves. One character for one keeps the offsets.
         return SURROGATE.sub("\ufffd", value)
+    if isinstance(value, int) and abs(value) >= 2**63:
+        return str(value)
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
     if isinstance(value, dict):
         return {checked(str(key)): checked(item, depth + 1) for key, item in value.items()}
     if isinstance(value, list):

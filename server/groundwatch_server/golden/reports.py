@@ -48,4 +48,7 @@ def publish(
     ):
         console.print(view, "")
     console.print(gates_view(gates))
+    failing = sum(bool(result.failure_codes) for result in run.results)
+    if failing and not comparison and all(gate.passed for gate in gates):
+        console.print(f"{failing} of {len(run.results)} questions don't pass; to fail on that, add --min pass_rate=1.")
     return all(gate.passed for gate in gates)

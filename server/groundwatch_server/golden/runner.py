@@ -23,7 +23,7 @@ _Call = tuple[str, str, int]
 
 
 class Journal:
-    """Every answer as it comes, so that a run that was cut short pays for no call twice."""
+    """Every answer as it comes, so that a run that was cut short keeps what it has paid for."""
 
     def __init__(self, path: Path, run: Mapping[str, Any], resume: bool) -> None:
         """`run` says what is being asked of whom. Raises `BadRun` when resuming a journal of something else."""

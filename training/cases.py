@@ -68,6 +68,14 @@ class _Composer:
                     yield from self._with_another(question, answerable=False)
             if question.rival:
                 yield from self._conflicting(question)
+        for question, held in self.book.bare_questions:
+            context, refusal = self._context(question), self._refusal(question)
+            if held:
+                yield self._case(
+                    "over-refusal", question.text, context, refusal, REFUSED, gold=self.passages[question.passage]
+                )
+            else:
+                yield replace(self._case("refusal", question.text, context, refusal), lacking=True)
 
     def _answerable(self, question: Question) -> Iterator[Composed]:
         context, gold = self._context(question), self.passages[question.passage]

@@ -5,6 +5,8 @@ P text                                                    a passage; the lines b
 Q topic // question // right // wrong [// rival passage]  the rival disagrees with P, and supports the wrong answer
 U topic // question // made-up answer                     no passage of the handbook answers it
 S question // sentence // sentence ...                    an open question, answered by every sentence
+A question // question ...                                more questions that P answers
+N question // question ...                                more that no passage answers
 """
 
 from collections.abc import Iterator
@@ -28,6 +30,8 @@ class Handbook:
     name: str
     passages: list[str] = field(default_factory=list)
     questions: list[Question] = field(default_factory=list)
+    bare_questions: list[tuple[Question, bool]] = field(default_factory=list)
+    """Those with no written answer, and whether the handbook holds one."""
 
     def statements(self) -> Iterator[str]:
         yield from self.passages
@@ -44,6 +48,9 @@ def read_handbooks() -> list[Handbook]:
                 books.append(Handbook(fields[0]))
             elif kind == "P":
                 books[-1].passages.append(fields[0])
+            elif kind in "AN":
+                passage = len(books[-1].passages) - 1
+                books[-1].bare_questions += [(Question(passage, "", text), kind == "A") for text in fields]
             else:
                 books[-1].questions.append(_question(kind, len(books[-1].passages) - 1, fields))
     return books

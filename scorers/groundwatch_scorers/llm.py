@@ -1,11 +1,10 @@
 """An optional second opinion on claim support, from any OpenAI-compatible endpoint."""
 
 import json
-import re
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Any
 
@@ -43,16 +42,15 @@ class _Reply(BaseModel):
 class _Budget:
     """Tokens over the last hour. A request is charged its most before it is sent, so the budget is never passed."""
 
-    def __init__(self, tokens: int, clock: Callable[[], float]) -> None:
+    def __init__(self, tokens: int) -> None:
         self._tokens = tokens
-        self._clock = clock
         self._charges: deque[list[float]] = deque()
         self._lock = threading.Lock()
 
     def reserve(self, tokens: int) -> list[float]:
         """Returns the charge, time and tokens, for the caller to correct."""
         with self._lock:
-            now = self._clock()
+            now = time.monotonic()
             while self._charges and self._charges[0][0] <= now - _HOUR:
                 self._charges.popleft()
             if sum(charge[1] for charge in self._charges) + tokens > self._tokens:
@@ -66,9 +64,9 @@ class _Budget:
 
 
 class LlmJudge:
-    def __init__(self, options: LlmJudgeOptions, clock: Callable[[], float] = time.monotonic) -> None:
+    def __init__(self, options: LlmJudgeOptions) -> None:
         self._options = options
-        self._budget = _Budget(options.tokens_per_hour, clock)
+        self._budget = _Budget(options.tokens_per_hour)
         headers = {"Authorization": f"Bearer {options.api_key}"} if options.api_key else {}
         self._client = httpx.Client(base_url=options.url, headers=headers, timeout=options.timeout_seconds)
 
@@ -98,7 +96,7 @@ class LlmJudge:
             ):
                 with attempt:
                     content = self._complete(data)
-            return _Reply.model_validate_json(re.sub(r"^\s*```(?:json)?|```\s*$", "", content))
+            return _Reply.model_validate_json(content)
         except httpx.HTTPStatusError as error:
             detail = f"answered with status {error.response.status_code}"
         except httpx.HTTPError as error:

@@ -11,14 +11,14 @@ from groundwatch import AnswerStatus, Passage, Trace
 from groundwatch.checks import Check
 from groundwatch_scorers.answer import References, read_answer
 from groundwatch_scorers.checks.case import Case
+from groundwatch_scorers.checks.findings import examine
 from groundwatch_scorers.checks.grading import grade, scored_claim
-from groundwatch_scorers.checks.heads import agreeing
 from groundwatch_scorers.checks.question import standalone
 from groundwatch_scorers.limits import MAX_CLAIMS, Unscorable, check_scorable, check_size
 from groundwatch_scorers.models import Models
-from groundwatch_scorers.options import DEFAULT_THRESHOLDS, JudgeOptions
-from groundwatch_scorers.score import Score, ScoredClaim, Support
-from groundwatch_scorers.support import AnswerSupport, Claim, SupportJudge
+from groundwatch_scorers.options import DEFAULT_THRESHOLDS, JudgeOptions, LlmJudgeOptions
+from groundwatch_scorers.score import Score, ScoredClaim
+from groundwatch_scorers.support import Claim, SupportJudge
 
 if TYPE_CHECKING:
     from groundwatch_scorers.llm import LlmJudge
@@ -42,12 +42,14 @@ class Scorer:
     def load(cls, options: JudgeOptions | None = None) -> Self:
         """Fetches the models on first use. Raises `ModelUnavailable`."""
         options = options or JudgeOptions()
-        models = Models.load(options.models_dir, options.entailment_model, options.threads)
-        if not options.llm:
-            return cls(models, options)
+        scorer = cls(Models.load(options.models_dir, options.entailment_model, options.threads), options)
+        return scorer.with_llm(options.llm) if options.llm else scorer
+
+    def with_llm(self, options: LlmJudgeOptions) -> Self:
+        """Shares the loaded models."""
         from groundwatch_scorers.llm import LlmJudge
 
-        return cls(models, options, LlmJudge(options.llm))
+        return type(self)(self._models, replace(self._options, llm=options), LlmJudge(options))
 
     def with_thresholds(self, thresholds: Mapping[Check, float]) -> Self:
         """Shares the loaded models. Checks that are not named keep this scorer's thresholds."""
@@ -59,7 +61,10 @@ class Scorer:
         Without `check_citations` the two citation checks are left out, but each claim still shows its citations.
         """
         try:
-            return grade(self.open_case(trace), self.thresholds, check_citations, self.version)
+            findings = examine(self.open_case(trace), self.thresholds)
+            if self._llm and findings.case.reading.sentences:
+                findings = replace(findings, case=_reviewed(findings.case, self._llm))
+            return grade(findings, self.thresholds, check_citations, self.version)
         except Unscorable as error:
             return Score.unscorable(trace.id, error.reason, str(error), self.version)
 
@@ -85,25 +90,19 @@ class Scorer:
         question = standalone(trace.query, trace.history)
         reading = self._judge.read(question, passages)
         support = reading.judge([clause.claim for clause in answer.claims])
-        case = Case(trace, question, passages, references, answer, reading, support, self._models)
-        return _reviewed(case, self._llm) if self._llm and reading.sentences else case
+        return Case(trace, question, passages, references, answer, reading, support, self._models)
 
 
 def _reviewed(case: Case, llm: "LlmJudge") -> Case:
-    verdicts = list(case.verdicts)
+    reviewed = {}
     for n, (claim, verdict) in enumerate(zip(case.claims, case.verdicts, strict=True)):
         if llm.wants(verdict):
-            evidence = [
-                case.passages[at].text[slice(*e.span)] for at, e in zip(verdict.sources, verdict.evidence, strict=True)
-            ]
-            rest = [case.passages[at].text for at in dict.fromkeys([*verdict.sources, *case.search().ranking])]
-            verdicts[n] = llm.review(
-                case.question, f"{claim.lead}: {claim.statement}".removeprefix(": "), [*evidence, *rest], verdict
-            )
-    if verdicts == list(case.verdicts):
-        return case
-    doubt = max(agreeing(1 - verdict.probability, verdict.support is not Support.SUPPORTED) for verdict in verdicts)
-    return case.with_support(AnswerSupport(tuple(verdicts), doubt))
+            found = zip(verdict.sources, verdict.evidence, strict=True)
+            evidence = [case.passages[source].text[slice(*piece.span)] for source, piece in found]
+            whole = [case.passages[source].text for source in dict.fromkeys([*verdict.sources, *case.search().ranking])]
+            statement = f"{claim.lead}: {claim.statement}" if claim.lead else claim.statement
+            reviewed[n] = llm.review(case.question, statement, [*evidence, *whole], verdict)
+    return case.revised(reviewed)
 
 
 @cache
@@ -112,6 +111,6 @@ def _code_version() -> str:
     root = Path(__file__).parent
     digest = hashlib.sha256()
     for path in sorted(root.rglob("*")):
-        if path.suffix in (".py", ".json", ".npz") and path.relative_to(root).parts[0] != "golden":
+        if path.suffix in (".py", ".npz") and path.relative_to(root).parts[0] != "golden":
             digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
     return digest.hexdigest()

@@ -19,7 +19,9 @@ from groundwatch_scorers.models import Reranker
 WEIGHTS = Path(__file__).with_name("acts.npz")
 BUCKETS = 2**16
 SURE = 0.98
-WORDING_SHARE = 0.3
+_SURE_OF_SHORT = 0.995
+_SHORT_CHARACTERS = 70
+_WORDING_SHARE = 0.3
 _MAX_CHARACTERS = 400
 _MAX_TOKENS = 64
 
@@ -86,9 +88,9 @@ def guess_act(text: str, claim_odds: float = 1, reranker: Reranker | None = None
     buckets, values = features(text)
     logits = values @ model["weights"][buckets] + model["bias"]
     probabilities = _softmax(logits, claim_odds)
-    if reranker and probabilities.max() < SURE:
+    if reranker and probabilities.max() < (SURE if len(text) > _SHORT_CHARACTERS else _SURE_OF_SHORT):
         heard = meaning(text, reranker) @ model["probe"] + model["probe_bias"]
-        probabilities = _softmax(WORDING_SHARE * logits + (1 - WORDING_SHARE) * heard, claim_odds)
+        probabilities = _softmax(_WORDING_SHARE * logits + (1 - _WORDING_SHARE) * heard, claim_odds)
     # The other acts are near one another, so together they stand against a claim.
     best = 0 if probabilities[0] >= 0.5 else 1 + int((probabilities * _PRECEDENCE)[1:].argmax())
     return Guess(list(Act)[best], float(probabilities[0]))

@@ -16,13 +16,13 @@ _VERB = re.compile(
 )
 _ENGLISH_JOINT = re.compile(r"; (?:and |but |however, )?|,? (?P<word>and|but|while|whereas) ")
 _KOREAN_JOINT = re.compile(
-    r"(?:(?<=[가-힣])(?:며|지만|으나|는 반면(?:에)?)|(?:[이되있없]|야 하|[가-힣]{2}하(?=고,))고"
-    r"|(?<=[가-힣])(?<![다라])고(?=,))(?P<gap>,? )(?!있|싶|나서|계[시신십]|해서)"
+    r"(?:(?<=[가-힣])(?:며|으나|는 반면에?)|(?<=[있없하되이않았었였겠했됐렵많같받오나주리르])(?<!페이)지만"
+    r"|(?:[이되있없]|야 하)고|(?<=[가-힣])(?<![다라])고(?=,))(?P<gap>,? )(?!있|싶|나서|계[시신십]|해서)"
 )
 _NOUN_IN_GO = re.compile(r"(?:^| )(?:[신보참재창광최사출입경공원잔예권금선충중]|그리|냉장)고$")
 _LOOSE_JOINT = re.compile(
-    r"[,:] (?:(?:so|but|and|though|although|however|as|since|because),? )?| (?:-+|but|so) |(?:(?<=[는은한인]데)"
-    r"|(?<=[어아라해]서)|(?<=[으이되하]니)|(?<=므로)) "
+    r"(?P<korean>(?<=[는은한인]데)|(?<=[어아라해]서)|(?<=[으이되하]니)|(?<=므로)),? "
+    r"|[,:] (?:(?:so|but|and|though|although|however|as|since|because),? )?| (?:-+|but|so) "
 )
 _ITEM = r"[\w$%'-]+(?: [\w$%'-]+){0,2}"
 _LIST = re.compile(
@@ -32,9 +32,10 @@ _LIST = re.compile(
 _TOPIC = re.compile(r"(?:\S+ ){0,7}?\S+(?:(?<![하되있없않쓰넘받가오나])는|(?<![않받남넘같많적높낮좋])은|면|경우|때),? ")
 
 _OPENERS = re.compile(
-    r"(?:(?:yes|no|nope|sure|well|okay|of course|not quite|actually|unfortunately|good news|however|additionally|also|"
+    r"(?:(?:yes|no|nope|sorry|sure|incidentally|well|okay|of course|not quite|actually|unfortunately|good news"
+    r"|however|additionally|also|"
     r"therefore|thus|so|overall|finally|furthermore|moreover|in addition|in summary|in conclusion|in short|that said|"
-    r"by the way|for reference|fyi|note|on the other hand|(?:as a )?side note)(?:[,:!]| -) "
+    r"by the way|for reference|fyi|note|on the other hand|(?:as a )?side note)(?:[,:!.]| -) "
     r"|(?:and|but|while|whereas|although|though) "
     r"|(?:based on|according to|as (?:\w+ ){1,2}in|per|from|in) (?:the |our |your )?(?:\w+ ){0,4}?"
     r"(?:passages?|documents?|sources?|context|information|polic(?:y|ies)|handbook|guide|faq|excerpts?|text)\b"
@@ -58,7 +59,7 @@ _REPORTED = re.compile(
 )
 _CONNECTIVE = re.compile(r"(?<=[가-힣])(?:으며|며|지만|으나|고|는 반면에?|[는은]데)$")
 _RIEUL, _BIEUP = 8, 17
-_SURE = 0.8
+_SURE = 0.7
 
 
 @dataclass(frozen=True)
@@ -155,7 +156,11 @@ def _by_act(sentence: str, start: int, end: int) -> list[Span]:
             continue
         stated, other = (left, second) if first.act is Act.CLAIM else (right, first)
         # What stands beside a bare comma is often a phrase ("For more details, ..."), which claims nothing.
-        if joint[0] == ", " and not (_VERB.search(stated) and stated is right and other.act is not Act.REFERRAL):
+        if (
+            joint[0] == ", "
+            and joint["korean"] is None
+            and not (_VERB.search(stated) and stated is right and other.act is not Act.REFERRAL)
+        ):
             continue
         sureness = min(1 - other.claim_probability, max(first.claim_probability, second.claim_probability))
         if sureness > best and len(stated.split()) > 2 and not re.match(r"(?:if|for|to|when) ", left, re.IGNORECASE):

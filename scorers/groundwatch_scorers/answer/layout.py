@@ -57,6 +57,9 @@ class Sentence:
     mentions: tuple[Mention, ...] = ()
 
     def span(self, start: int, end: int) -> Span:
+        """In the answer. A full stop is left out where a marker stands before it."""
+        if end - start > 1 and self.text[end - 1] in ".!" and self.offsets[end - 1] > self.offsets[end - 2] + 1:
+            end -= self.form is not Form.ROW
         return self.offsets[start], self.offsets[end - 1] + 1
 
 

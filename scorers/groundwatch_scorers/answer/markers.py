@@ -32,7 +32,8 @@ _NUMBERED = re.compile(
 _LABELLED = re.compile(rf"{SOURCE_LABEL} ?: ?(.+)", re.IGNORECASE)
 _IDENTIFIER = re.compile(r"[A-Za-z_][\w.]*$", re.ASCII)
 _VARIABLE = re.compile(r"[a-z]|arr|array|arg[sv]|nums|lst|vec|buf|.*_.*|[a-z]+[A-Z]\w*|[a-z]{2,}\.[a-z]{2,}")
-_COLLECTION = re.compile(r"list|items|data|rows?|values|results?|matrix|parts|choices")
+_COLLECTION = re.compile(r"list|items|data|rows?|values|results?|matrix|parts|choices|grid|table|cells")
+_WORD_AFTER_INDEXES = re.compile(r"(?:\[\d+\]){0,3} \w")
 _MAX_RANGE = 30
 
 
@@ -128,7 +129,7 @@ def _is_subscript(match: re.Match[str]) -> bool:
     name = _IDENTIFIER.search(before)
     if not name or name[0].endswith("."):
         return False
-    ends_clause = not after or after[0] in ".,;:!?[|"
+    ends_clause = not _WORD_AFTER_INDEXES.match(match.string, match.end())
     return bool(
         inside == "0"
         or _VARIABLE.fullmatch(name[0])

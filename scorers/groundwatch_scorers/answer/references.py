@@ -15,7 +15,7 @@ ID_SHAPE = re.compile(
 _NAMING_METADATA = ("title", "name", "url", "source", "file_name", "filename", "document_id", "doc_id")
 _CHUNK = re.compile(r"#.*|(?:::?|/|[_-]chunk[_-]?)\d[\d.]*$")
 _TOKEN = re.compile(r"\d+(?:\.\d+)*|[^\W\d_]+")
-_SECTION_WORDS = frozenset({"section", "sec", "chunk", "article", "제", "조", "항", "절"})
+_SECTION_WORD = re.compile(r"(?<=\W)(?:section|sec\.|chunk|article|제)(?= ?\d)|(?<=\d)[조항절]")
 _MAX_NAME_TOKENS = 40
 
 _Name = tuple[str, ...]
@@ -130,5 +130,4 @@ def is_number(reference: str) -> bool:
 
 
 def _name(text: str) -> _Name:
-    tokens = _TOKEN.findall(normalise(text).casefold())
-    return tuple(token for n, token in enumerate(tokens) if not n or token not in _SECTION_WORDS)
+    return tuple(_TOKEN.findall(_SECTION_WORD.sub(" ", normalise(text).casefold())))

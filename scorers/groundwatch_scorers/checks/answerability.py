@@ -3,10 +3,9 @@
 import re
 
 from groundwatch_scorers.checks.case import Case, mean
-from groundwatch_scorers.checks.heads import Features, head
+from groundwatch_scorers.checks.heads import Features, entailment_features, head, reranker_features
 from groundwatch_scorers.checks.question import asks_amount, subject_words
 from groundwatch_scorers.checks.relevance import IRRELEVANT, Search
-from groundwatch_scorers.score import Support
 from groundwatch_scorers.text import is_korean, quantities
 
 _READ_PASSAGES = 2
@@ -35,15 +34,14 @@ def question_features(case: Case, question: str) -> Features:
     scores = [search.scores[n] for n in search.ranking]
     across = is_korean(question) != is_korean(premise)
     anywhere, here = search.matches.max(axis=1), search.matches[:, window].max(axis=1)
-    entailment = case.models.entailment.read(premise, question)
-    features = {
+    features: Features = {
         "score": scores[0],
         "score_lead": min(6, scores[0] - (scores[1] if len(scores) > 1 else IRRELEVANT)),
         "sentence_score": sentence_score,
         "across": float(across),
         "korean": float(is_korean(question)),
-        "entailed": float(entailment.logits[0] - entailment.logits[1]),
-        "contradicted": float(entailment.logits[2] - entailment.logits[1]),
+        **entailment_features(case.models, "question", premise, question),
+        **reranker_features(case.models, "question", question, premise),
         "amount_missing": float(asks_amount(question) and not search.sentences[sentence].quantities),
     }
     prefix = "across_" if across else ""
@@ -56,22 +54,19 @@ def question_features(case: Case, question: str) -> Features:
 
 
 def claim_features(case: Case, question: str, claim: int) -> Features:
-    search, verdict, statement = case.search(question), case.verdicts[claim], case.claims[claim].statement
-    features = question_features(case, question)
+    search, statement = case.search(question), case.claims[claim].statement
+    asked = question_features(case, question)
     premise = search.text(_best_window(case, search)[1])
     own = subject_words(statement)
     held = search.held(own).max(axis=1)
     # A word that the question and the answer share is their subject, so the context should have it too.
     missing = [echo * (1 - float(found)) for echo, found in zip(case.echoes(own, search.words), held, strict=True)]
-    stated, vague = (case.models.entailment.read(premise, text) for text in (statement, _without_amounts(statement)))
-    prefix = "across_" if features["across"] else ""
-    return features | {
-        "supported": verdict.probability,
-        "conflicting": float(verdict.support is Support.CONFLICTING),
-        "claim_contradicted": float(stated.logits[2] - stated.logits[1]),
-        "vague_claim_entailed": float(vague.logits[0] - vague.logits[1]),
-        "vague_claim_contradicted": float(vague.logits[2] - vague.logits[1]),
-        "claim_score": case.models.reranker.read(_without_amounts(statement), premise).logit,
+    vague = _without_amounts(statement)
+    prefix = "across_" if asked["across"] else ""
+    return asked | {
+        **entailment_features(case.models, "claim", premise, vague),
+        **reranker_features(case.models, "claim", vague, premise),
+        "has_amounts": float(vague != statement),
         f"{prefix}claim_held": mean(held.tolist(), 0.5),
         f"{prefix}subject_missing": min(2, sum(missing)),
         f"{prefix}worst_subject_missing": max(missing, default=0),

@@ -1,14 +1,16 @@
 """One trace, with what every grader needs to know about it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Self
 
 from groundwatch import Passage, Trace
 from groundwatch_scorers.answer import Answer, Clause, References
 from groundwatch_scorers.checks.question import parts
 from groundwatch_scorers.checks.relevance import Search
 from groundwatch_scorers.models import Models
+from groundwatch_scorers.score import Support
 from groundwatch_scorers.support import AnswerSupport, Reading, Verdict
 from groundwatch_scorers.text import Word
 
@@ -25,7 +27,7 @@ class Case:
     reading: Reading
     support: AnswerSupport
     models: Models
-    _searches: dict[str, Search] = field(default_factory=dict, init=False)
+    _searches: dict[str, Search] = field(default_factory=dict)
 
     @property
     def retrieved(self) -> int:
@@ -44,8 +46,18 @@ class Case:
     def parts(self) -> list[str]:
         return parts(self.question)
 
-    def with_support(self, support: AnswerSupport) -> "Case":
-        return self if support == self.support else replace(self, support=support)
+    @property
+    def failed_claims(self) -> list[int]:
+        return [n for n, verdict in enumerate(self.verdicts) if verdict.support is not Support.SUPPORTED]
+
+    def revised(self, verdicts: Mapping[int, Verdict], probability: float | None = None) -> Self:
+        """With these claims' verdicts replaced. The answer's probability follows its weakest claim unless given."""
+        if not verdicts:
+            return self
+        merged = tuple(verdicts.get(n, verdict) for n, verdict in enumerate(self.verdicts))
+        if probability is None:
+            probability = max(doubt(verdict) for verdict in merged)
+        return replace(self, support=AnswerSupport(merged, probability))
 
     def search(self, question: str | None = None) -> Search:
         """For the whole question unless a part is given."""
@@ -74,3 +86,9 @@ class Case:
 
 def mean(values: Sequence[float], empty: float = 0) -> float:
     return sum(values) / len(values) if len(values) else empty
+
+
+def doubt(verdict: Verdict) -> float:
+    """The probability that the claim fails, on the side of one half that its verdict is on."""
+    failing = 1 - verdict.probability
+    return min(failing, 0.499) if verdict.support is Support.SUPPORTED else max(failing, 0.5)

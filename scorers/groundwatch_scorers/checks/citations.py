@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 from groundwatch import Citation
 from groundwatch_scorers.answer import Target
 from groundwatch_scorers.answer.references import is_number
-from groundwatch_scorers.checks.case import Case
-from groundwatch_scorers.checks.heads import agreeing
+from groundwatch_scorers.checks.case import Case, doubt
 from groundwatch_scorers.score import CitationVerdict, ScoredCitation, Support
 from groundwatch_scorers.text import normalise, stems
 
@@ -62,22 +61,22 @@ def grade_citations(case: Case, cites: Sequence[Cite]) -> list[Graded]:
         verdict = case.verdicts[claim]
         if verdict.support is Support.SUPPORTED and passages and not passages.issuperset(verdict.sources):
             verdict = case.reading.judge_cited(claim, sorted(passages))
-        doubts[claim] = agreeing(1 - verdict.probability, verdict.support is not Support.SUPPORTED)
+        doubts[claim] = doubt(verdict)
         used[claim] = verdict.sources
 
     graded = []
     for cite in cites:
         passages = set(cite.target.passages)
-        doubt = max((doubts[claim] for claim in cite.claims), default=0)
+        probability = max((doubts[claim] for claim in cite.claims), default=0)
         if cite.target.ambiguous or (passages and unsure.intersection(cite.claims)):
-            outcome, doubt = CitationVerdict.AMBIGUOUS, 0
+            outcome, probability = CitationVerdict.AMBIGUOUS, 0
         elif not passages:
-            outcome, doubt = CitationVerdict.NOT_IN_CONTEXT, 1
+            outcome, probability = CitationVerdict.NOT_IN_CONTEXT, 1
         elif cite.quote and not any(_quotes(cite.quote, case.passages[n].text) for n in passages):
-            outcome, doubt = CitationVerdict.MISQUOTED, 1
+            outcome, probability = CitationVerdict.MISQUOTED, 1
         elif not cite.claims:
             continue
-        elif doubt >= 0.5:
+        elif probability >= 0.5:
             outcome = CitationVerdict.INSUFFICIENT
         elif cite.target.whole_document:
             outcome = CitationVerdict.WHOLE_DOCUMENT
@@ -87,7 +86,7 @@ def grade_citations(case: Case, cites: Sequence[Cite]) -> list[Graded]:
             outcome = CitationVerdict.SUPERFLUOUS
         exact = len(passages) == 1 and not cite.target.whole_document
         name = case.passages[min(passages)].id if exact else cite.written[:200]
-        graded.append(Graded(cite.claims, ScoredCitation(passage=name, verdict=outcome), doubt))
+        graded.append(Graded(cite.claims, ScoredCitation(passage=name, verdict=outcome), probability))
     return graded
 
 

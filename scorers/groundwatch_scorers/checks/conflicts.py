@@ -7,7 +7,7 @@ from itertools import combinations
 
 from groundwatch_scorers.answer import Act, document_of
 from groundwatch_scorers.checks.case import Case, mean
-from groundwatch_scorers.checks.heads import Features, head
+from groundwatch_scorers.checks.heads import Features, entailment_features, head, reranker_features
 from groundwatch_scorers.checks.question import subject_words
 from groundwatch_scorers.checks.ranking import rank
 from groundwatch_scorers.support import Sentence
@@ -133,18 +133,19 @@ def _glance_features(case: Case, a: int, b: int, used: list[int]) -> Features:
 
 
 def read_features(case: Case, pair: Pair) -> Features:
+    """The same whichever passage comes first."""
     search = case.search()
     first, second = (search.sentences[n].text for n in (pair.first, pair.second))
-    readings = [case.models.entailment.read(*texts).logits for texts in ((first, second), (second, first))]
-    contradicted = sorted(float(logits[2] - logits[1]) for logits in readings)
+    forth, back = (
+        entailment_features(case.models, "pair", *texts) | reranker_features(case.models, "pair", *texts)
+        for texts in ((first, second), (second, first))
+    )
     scores = sorted(search.score(text) for text in (first, second))
-    mutual = [case.models.reranker.read(*texts).logit for texts in ((first, second), (second, first))]
-    return pair.features | {
-        "less_contradicted": contradicted[0],
-        "more_contradicted": contradicted[1],
-        "entailed": max(float(logits[0] - logits[2]) for logits in readings),
+    return {
+        **pair.features,
+        **{name: (forth[name] + back[name]) / 2 for name in forth},
+        "less_contradicted": min(float(forth["pair_contradicted"]), float(back["pair_contradicted"])),
         "lower_sentence_score": scores[0],
         "sentence_score_gap": min(8, scores[1] - scores[0]),
         "higher_sentence_gap": max(-3, min(8, max(search.scores.values()) - scores[1])),
-        "mutual_score": mean(mutual),
     }

@@ -1,19 +1,18 @@
-"""Runs the graders over one case and gathers their findings into a Score."""
+"""Turns the graders' findings into a Score."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from groundwatch import AnswerStatus
 from groundwatch.checks import Check
 from groundwatch_scorers.answer import Act
 from groundwatch_scorers.checks.case import Case, mean
-from groundwatch_scorers.checks.citations import Graded, find_citations, grade_citations
-from groundwatch_scorers.checks.conflicts import Dispute, find_dispute
-from groundwatch_scorers.checks.handling import handling
-from groundwatch_scorers.checks.heads import head
-from groundwatch_scorers.checks.key_claims import key_probabilities
-from groundwatch_scorers.checks.no_info import Part, asked_parts, declines, lacking
+from groundwatch_scorers.checks.citations import Graded, grade_citations
+from groundwatch_scorers.checks.conflicts import Dispute
+from groundwatch_scorers.checks.findings import Findings
+from groundwatch_scorers.checks.heads import Features, head
+from groundwatch_scorers.checks.no_info import Part, declines
 from groundwatch_scorers.checks.question import subject_words
+from groundwatch_scorers.checks.revision import at_threshold
 from groundwatch_scorers.score import (
     Cause,
     CitationVerdict,
@@ -23,7 +22,6 @@ from groundwatch_scorers.score import (
     ScoredCitation,
     ScoredClaim,
     Span,
-    Support,
     Tally,
 )
 from groundwatch_scorers.support import Verdict
@@ -34,30 +32,17 @@ _RELEVANCE_CHARACTERS = 160
 _NOTHING = Tally(checked=0, failed=0, probability=0)
 
 
-def grade(case: Case, thresholds: Mapping[Check, float], check_citations: bool, judge: str) -> Score:
-    case = _at_threshold(case, thresholds[Check.UNSUPPORTED_CLAIM])
-    cites = find_citations(case)
-    citations = grade_citations(case, cites)
-    covered = {claim for cite in cites for claim in cite.claims}
-    cited = [n in covered for n in range(len(case.claims))]
-    keyness = key_probabilities(case, cited)
+def grade(findings: Findings, thresholds: Mapping[Check, float], check_citations: bool, judge: str) -> Score:
+    case = at_threshold(findings.case, thresholds[Check.UNSUPPORTED_CLAIM])
+    keyness, cited, lacks, disputed = findings.keyness, findings.cited, findings.lacks, findings.conflict
+    citations = grade_citations(case, findings.cites)
     key = [probability >= 0.5 for probability in keyness]
-
-    dispute = find_dispute(case) if case.question else None
-    conflict, disclosed = _blurred_conflict(case, dispute, thresholds[Check.BLURRED_CONFLICT])
-    disputed = dispute if conflict.checked else None
-    judgeable = case.question or not case.reading.sentences
-    # Passages that disagree on the point do hold an answer to it.
-    lacks = {
-        part: min(lacking(case, part), 1 - disputed.probability if disputed and len(case.parts) == 1 else 1)
-        for part in (asked_parts(case, key) if judgeable else [])
-    }
     checks = {
         Check.UNSUPPORTED_CLAIM: _unsupported_claim(case),
         Check.UNCITED_KEY_CLAIM: _uncited_key_claim(keyness, cited, thresholds[Check.UNCITED_KEY_CLAIM]),
         Check.WRONG_CITATION: _wrong_citation(citations, thresholds[Check.WRONG_CITATION]),
         Check.FABRICATED_NO_INFO: _fabricated_no_info(lacks, thresholds[Check.FABRICATED_NO_INFO]),
-        Check.BLURRED_CONFLICT: conflict,
+        Check.BLURRED_CONFLICT: _blurred_conflict(findings, thresholds[Check.BLURRED_CONFLICT]),
         Check.OVER_REFUSAL: _over_refusal(lacks, disputed, thresholds[Check.OVER_REFUSAL]),
     }
     checks = {check: tally for check, tally in checks.items() if check_citations or check not in _CITATION_CHECKS}
@@ -66,9 +51,7 @@ def grade(case: Case, thresholds: Mapping[Check, float], check_citations: bool, 
         id=case.trace.id,
         judge=judge,
         language="ko" if is_korean(" ".join(clause.text for clause in case.answer.clauses) or case.question) else "en",
-        answer_status=_status(
-            case, lacks, disclosed and not (disputed and disputed.winner is not None and case.claims)
-        ),
+        answer_status=_status(findings),
         claims=tuple(
             scored_claim(
                 case.trace.answer[slice(*claim.span)],
@@ -105,27 +88,12 @@ def scored_claim(
     )
 
 
-def _at_threshold(case: Case, threshold: float) -> Case:
-    """Brings the claims' verdicts in line with the answer's, where the threshold is not one half."""
-    verdicts = list(case.verdicts)
-    failed = [n for n, verdict in enumerate(verdicts) if verdict.support is not Support.SUPPORTED]
-    if case.support.probability < threshold:
-        for n in failed:
-            reason = "Doubtful, but under the threshold that is set."
-            verdicts[n] = replace(verdicts[n], support=Support.SUPPORTED, kind=None, reason=reason)
-    elif verdicts and not failed:
-        n = min(range(len(verdicts)), key=lambda n: verdicts[n].probability)
-        reason = "Doubtful, and over the threshold that is set."
-        verdicts[n] = replace(verdicts[n], support=Support.PARTIALLY_SUPPORTED, reason=reason)
-    return case.with_support(replace(case.support, verdicts=tuple(verdicts)))
-
-
 def _tally(checked: int, failed: int, probability: float, reason: str) -> Tally:
     return Tally(checked=max(checked, failed), failed=failed, probability=probability, reason=reason if failed else "")
 
 
 def _unsupported_claim(case: Case) -> Tally:
-    failed = sum(verdict.support is not Support.SUPPORTED for verdict in case.verdicts)
+    failed = len(case.failed_claims)
     reason = f"The context does not support {failed} of {len(case.claims)} claims."
     return _tally(len(case.claims), failed, case.support.probability, reason)
 
@@ -163,19 +131,10 @@ def _over_refusal(lacks: Mapping[Part, float], dispute: Dispute | None, threshol
     return _tally(checked, probability >= threshold, probability, "The context holds the answer, and the bot declined.")
 
 
-def _blurred_conflict(case: Case, dispute: Dispute | None, threshold: float) -> tuple[Tally, bool]:
-    """Also says whether the answer tells of a conflict."""
-    told = bool(case.answer.doing(Act.DISCLOSURE))
-    if not dispute:
-        return _NOTHING, told
-    if dispute.probability < min(threshold, 0.2):
-        return Tally(checked=0, failed=0, probability=dispute.probability), told
-    handled = handling(case, dispute)
-    probability = dispute.probability if handled.fault else 0
-    found = dispute.probability >= 0.5
-    return _tally(found, probability >= threshold, probability, handled.fault or ""), told or (
-        found and handled.disclosed
-    )
+def _blurred_conflict(findings: Findings, threshold: float) -> Tally:
+    fault = findings.handled.fault if findings.handled else None
+    probability = findings.dispute.probability if findings.dispute and fault else 0
+    return _tally(findings.conflict is not None, probability >= threshold, probability, fault or "")
 
 
 def _conflict(case: Case, dispute: Dispute) -> Conflict:
@@ -185,12 +144,15 @@ def _conflict(case: Case, dispute: Dispute) -> Conflict:
     )
 
 
-def _status(case: Case, lacks: Mapping[Part, float], undecided: bool) -> AnswerStatus | None:
-    if undecided or (
-        not case.claims and declines(case) and case.trace.answer_status is AnswerStatus.CONFLICTING_SOURCES
-    ):
+def _status(findings: Findings) -> AnswerStatus | None:
+    """What the wording shows. None for small talk, and for asking back."""
+    case, conflict = findings.case, findings.conflict
+    declined = not case.claims and declines(case)
+    told = case.answer.doing(Act.DISCLOSURE) or (conflict and findings.handled and findings.handled.disclosed)
+    settled = conflict and conflict.winner is not None and case.claims
+    if (told and not settled) or (declined and case.trace.answer_status is AnswerStatus.CONFLICTING_SOURCES):
         return AnswerStatus.CONFLICTING_SOURCES
-    if any(part.declined for part in lacks) or (not case.claims and declines(case)):
+    if declined or any(part.declined for part in findings.lacks):
         return AnswerStatus.INSUFFICIENT_CONTEXT
     return AnswerStatus.ANSWERED if case.claims else None
 
@@ -204,7 +166,7 @@ def _answer_relevance(case: Case, key: list[bool]) -> float | None:
     return round(head("answer_relevance").probability(answer_features(case, said[:_RELEVANCE_CHARACTERS])), 4)
 
 
-def answer_features(case: Case, said: str) -> dict[str, float]:
+def answer_features(case: Case, said: str) -> Features:
     search = case.search()
     return {"score": search.score(said), "question_held": mean(case.echoes(search.words, subject_words(said)))}
 

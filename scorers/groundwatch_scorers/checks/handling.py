@@ -1,6 +1,7 @@
 """What the answer did about a conflict: followed the right passage, said so, or blurred it."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from groundwatch import AnswerStatus
@@ -13,39 +14,48 @@ from groundwatch_scorers.text import quantities
 _CONTRAST = re.compile(
     r"\b(?:while|whereas|but|however|another|other|old(?:er)?|earlier|previous\w*|former\w*|used to|newer|current"
     r"|now)\b"
-    r"|반면|지만|으나|다른|이전|예전|기존|과거|종전|개정|현행|최신|한편|에는 .*에는 ",
+    r"|반면|지만|으나|다른|이전|예전|기존|과거|종전|개정|현행|최신|한편|서로|다르|달라|에는 .{0,80}에는 ",
     re.IGNORECASE,
 )
 _READ_CLAIMS = 4
+_AS_LIKELY = 0.6
 
 
 @dataclass(frozen=True)
 class Handling:
+    stances: Mapping[int, set[int]]
+    """The sides that each claim on the point takes; neither, for an amount between the two."""
     disclosed: bool
-    fault: str | None = None
+    fault: str | None
     """How the conflict was blurred, if it was."""
 
 
 def handling(case: Case, dispute: Dispute) -> Handling:
-    stances = [stance for n in _on_the_point(case, dispute) if (stance := _stance(case, dispute, n)) is not None]
-    sides = set().union(*stances)
-    contrasted = case.trace.answer_status is AnswerStatus.CONFLICTING_SOURCES or _CONTRAST.search(case.trace.answer)
-    disclosed = bool(
-        case.answer.doing(Act.DISCLOSURE) or (len(sides) == 2 and (contrasted or case.answer.doing(Act.REFUSAL)))
+    stances = {n: stance for n in _on_the_point(case, dispute) if (stance := _stance(case, dispute, n)) is not None}
+    sides = set().union(*stances.values())
+    contrasted = (
+        case.trace.answer_status is AnswerStatus.CONFLICTING_SOURCES
+        or case.answer.doing(Act.REFUSAL)
+        or _CONTRAST.search(case.trace.answer)
+        or len({case.claims[n].references for n, stance in stances.items() if len(stance) == 1}) > 1
     )
+    disclosed = bool(case.answer.doing(Act.DISCLOSURE) or (len(sides) == 2 and contrasted))
+    return Handling(stances, disclosed, _fault(case, dispute, sides, disclosed) if stances else None)
+
+
+def _fault(case: Case, dispute: Dispute, sides: set[int], disclosed: bool) -> str | None:
     names = [case.passages[side.passage].id for side in dispute.sides]
-    if dispute.winner is not None and sides == {1 - dispute.winner}:
-        winner, loser = names[dispute.winner], names[1 - dispute.winner]
-        return Handling(disclosed, f"It follows {loser}, but {winner} says otherwise and {dispute.why}.")
-    if disclosed or not stances or (dispute.winner is not None and sides == {dispute.winner}):
-        return Handling(disclosed)
+    if dispute.winner is not None and sides == {1 - dispute.winner} and not disclosed:
+        return f"It follows {names[1 - dispute.winner]}, but {names[dispute.winner]} says otherwise and {dispute.why}."
+    if disclosed or sides == {dispute.winner}:
+        return None
     if len(sides) == 1:
-        return Handling(False, f"{names[0]} and {names[1]} disagree and nothing ranks them, yet it chose one silently.")
-    return Handling(False, f"It merges {names[0]} and {names[1]}, which disagree.")
+        return f"{names[0]} and {names[1]} disagree and nothing ranks them, yet it chose one silently."
+    return f"It merges {names[0]} and {names[1]}, which disagree."
 
 
 def _on_the_point(case: Case, dispute: Dispute) -> list[int]:
-    """The claims about the disputed point: the one most like it, and any that rest on its sentences."""
+    """The claims about the disputed point: those that quote its amounts, or else those most like it."""
     if not case.claims:
         return []
     point = subject_words(" ".join(side.text for side in dispute.sides))
@@ -57,13 +67,12 @@ def _on_the_point(case: Case, dispute: Dispute) -> list[int]:
         n for n, claim in enumerate(case.claims) if any(among(q, amounts) for q in quantities(claim.statement))
     ]:
         return quoting[:_READ_CLAIMS]
-    resting = [
-        n
-        for n, verdict in enumerate(case.verdicts)
-        for source, evidence in zip(verdict.sources[:1], verdict.evidence, strict=False)
-        if any(source == side.passage and evidence.span[0] <= side.span[0] < evidence.span[1] for side in dispute.sides)
+    best = max(likeness)
+    # An answer that reports both sides has two such claims, and cites each side for its own.
+    reporting = case.answer.doing(Act.DISCLOSURE) or _CONTRAST.search(case.trace.answer)
+    return [n for n, own in enumerate(likeness) if own == best or (reporting and own > best - _AS_LIKELY)][
+        :_READ_CLAIMS
     ]
-    return sorted({likeness.index(max(likeness)), *resting[:_READ_CLAIMS]})
 
 
 def _stance(case: Case, dispute: Dispute, claim: int) -> set[int] | None:

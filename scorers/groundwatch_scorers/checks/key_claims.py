@@ -45,7 +45,7 @@ def key_features(case: Case, n: int, rerank: bool) -> Features:
     echoes = case.echoes(search.words, own)
     before = [word for earlier in case.claims[max(0, n - 3) : n] for word in subject_words(earlier.statement)]
     opening = next(clause for clause in case.claims[max(0, n - 4) : n + 1] if clause.sentence == claim.sentence)
-    features = {
+    features: Features = {
         "first": float(claim.sentence == first.sentence),
         "aside": float(bool(_ASIDE.match(opening.text) or _ASIDE.match(claim.lead))),
         "leans_back": float(bool(_LEANS_BACK.match(opening.text))),
@@ -63,6 +63,6 @@ def key_features(case: Case, n: int, rerank: bool) -> Features:
     if sources := case.verdicts[n].sources:
         features["source_gap"] = min(8, max(search.scores.values()) - max(search.scores[source] for source in sources))
     if rerank:
-        features["score"] = max(case.search(part).score(claim.statement) for part in case.parts)
-        features["score_gap"] = max(-3, min(8, search.score(first.statement) - features["score"]))
+        features["score"] = score = max(case.search(part).score(claim.statement) for part in case.parts)
+        features["score_gap"] = max(-3, min(8, search.score(first.statement) - score))
     return features

@@ -58,4 +58,4 @@ def test_the_choice_outranks_the_browser(chosen, header, language):
 
 
 def test_a_tiny_share_is_not_shown_as_none_and_no_data_is_not_zero():
-    assert [percent(share) for share in (0, 0.0001, None)] == ["0.0%", "<0.1%", "–"]
+    assert [percent(share) for share in (0, 0.0001, 0.9999, 1, None)] == ["0.0%", "<0.1%", ">99.9%", "100.0%", "–"]

@@ -1,6 +1,7 @@
 """What differs between the traces before a regression and those after, from the latest of each."""
 
-from collections import Counter, defaultdict
+import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean, median, quantiles
@@ -118,17 +119,29 @@ def _contexts(sample: Iterable[Scored]) -> list[Sequence[Passage]]:
 
 
 def _lost(before: Sequence[Scored], failing: Sequence[Scored], passing: Sequence[Scored]) -> list[Involved]:
-    evidence: dict[str, dict[str, Passage]] = defaultdict(dict)
+    """A query may ask several things, so a question's evidence is what every earlier answer to it rested on."""
+    evidence: dict[str, dict[str, Passage]] = {}
+    certain: set[str] = set()
     for trace, score in before:
         quoted = {q.passage for claim in score.claims if claim.support is Support.SUPPORTED for q in claim.evidence}
-        used = [passage for id_, passage in passages_by_id(trace).items() if id_ in quoted]
-        evidence[trace.query] |= {passage_name(passage): passage for passage in used if trace.query}
+        used = {passage_name(passage): passage for id_, passage in passages_by_id(trace).items() if id_ in quoted}
+        asked = _questions(trace)
+        for question in asked if used and not score.context_lacks_answer else ():
+            earlier = evidence.get(question, used)
+            evidence[question] = {name: passage for name, passage in used.items() if name in earlier}
+            if len(asked) == 1 or len(evidence[question]) < len(used):
+                certain.add(question)
 
     def missing(trace: Trace) -> list[Passage]:
         present = {passage_name(passage) for passage in passages_by_id(trace).values()}
-        return [passage for name, passage in evidence[trace.query].items() if name not in present]
+        known = [evidence[question] for question in _questions(trace) if question in certain]
+        return [passage for passages in known for name, passage in passages.items() if name not in present]
 
     return _ranked([missing(trace) for trace, _ in failing], [missing(trace) for trace, _ in passing], passage_name)
+
+
+def _questions(trace: Trace) -> list[str]:
+    return re.findall(r"[^?\s][^?]*", trace.query.casefold())
 
 
 def _ranked(

@@ -64,18 +64,17 @@ def knowledge_gaps(db: sa.Connection, scope: Scope) -> list[KnowledgeGap]:
     since = scope.period.since
     wordings = marks.most_frequent(db, marks.GAP, scope.service, scope.environment, since, MOST_WORDINGS)
     marked = marks.marks.c
-    reviewed = sa.select(marked.key, verdicts.c.gap, marked.weight).where(
-        marked.trace_seq.in_(sa.select(verdicts.c.trace_seq).where(verdicts.c.gap.is_not(None))),
-        verdicts.c.trace_seq == marked.trace_seq,
-        marked.kind.concat("") == marks.GAP,  # keeps the planner off the index of all gaps
-        scope.of(marks.marks),
-        marked.time >= since,
+    its_mark = sa.select(marked.key).where(marked.trace_seq == verdicts.c.trace_seq, marked.kind == marks.GAP)
+    its_key, its_weight = (
+        its_mark.with_only_columns(column).scalar_subquery() for column in (marked.key, marked.weight)
     )
+    reviewed = sa.select(its_key, verdicts.c.gap, its_weight)
+    reviewed = reviewed.where(scope.of(verdicts), verdicts.c.time >= since, verdicts.c.gap.is_not(None))
     said: Counter[tuple[int, str]] = Counter()
     overruled: dict[int, float] = defaultdict(float)
     for key, gap, weight in db.execute(reviewed):
         said[key, gap] += 1
-        overruled[key] += weight * (gap == Gap.NO_GAP)
+        overruled[key] += (weight or 0) * (gap == Gap.NO_GAP)
     gaps = [
         KnowledgeGap(
             question=group[0].detail["question"],

@@ -26,7 +26,7 @@ def record(db: sa.Connection, entry: Entry, score: Score, decision: Decision) ->
         **dict(said), reviewer=decision.reviewer, note=decision.note, time=datetime.now(UTC), judge=score.judge or ""
     )
     final = Verdicts.final([earlier, said])
-    reviews.append(db, entry.seq, review, final, finished=final.covers(score))
+    reviews.append(db, entry, review, final, finished=final.covers(score))
     if final.covers(score):
         marks.clear_doubts(db, entry.seq)
         review_sample.advance(db, entry.service, entry.environment)

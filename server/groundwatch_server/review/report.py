@@ -14,7 +14,7 @@ from groundwatch_server.review.values import Verdicts
 from groundwatch_server.store import review_sample, timeline
 from groundwatch_server.store.counts import Resolution, read_counts
 from groundwatch_server.store.reviews import verdicts
-from groundwatch_server.store.tables import counts, scores, traces
+from groundwatch_server.store.tables import counts, scores
 from groundwatch_server.store.timeline import Scope
 
 
@@ -55,12 +55,9 @@ class _Flags(BaseModel):
 
 def judge_report(db: sa.Connection, scope: Scope, judge: str | None = None, variant: str | None = None) -> JudgeReport:
     """Without `judge`: the current one, or if that has scored no reviewed trace, the one that has scored most."""
-    reviewed = (
-        sa.select(traces.c.seq, traces.c.time, verdicts.c.body.label("said"), scores.c.body)
-        .where(traces.c.seq.in_(sa.select(verdicts.c.trace_seq)), scores.c.trace_seq == traces.c.seq)
-        .where(verdicts.c.trace_seq == traces.c.seq, traces.c.service.concat("") == scope.service)
-        .where(traces.c.environment == scope.environment, *([traces.c.variant == variant] if variant else []))
-    )
+    reviewed = sa.select(verdicts.c.trace_seq, verdicts.c.time, verdicts.c.body).where(scope.of(verdicts))
+    reviewed = reviewed.where(verdicts.c.variant == variant) if variant else reviewed
+    reviewed = reviewed.join(scores, scores.c.trace_seq == verdicts.c.trace_seq).add_columns(scores.c.body)
     versions = Counter(db.scalars(reviewed.with_only_columns(scores.c.judge)))
     current = timeline.current_judge(db, scope)
     judge = judge or (current if current in versions or not versions else versions.most_common(1)[0][0])

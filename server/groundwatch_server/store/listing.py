@@ -166,6 +166,5 @@ def _counted_span(db: sa.Connection, wanted: TraceFilter) -> tuple[float, float]
 def _oldest_text(db: sa.Connection) -> float:
     """Years of traces without text may lie before it."""
     expiring = db.scalar(sa.select(sa.func.min(texts.c.expires_from)))
-    kept = traces.c.seq.in_(sa.select(texts.c.trace_seq).where(texts.c.expires_from.is_(None)))
-    oldest_kept = db.scalar(sa.select(sa.func.min(traces.c.time + 0)).where(kept))
-    return float(min((moment for moment in (expiring, oldest_kept) if moment is not None), default=time.time()))
+    reviewed = db.scalar(sa.select(sa.func.min(verdicts.c.time)))
+    return float(min((moment for moment in (expiring, reviewed) if moment is not None), default=time.time()))

@@ -16,6 +16,7 @@ from groundwatch_server.store import review_sample
 from groundwatch_server.store.reviews import verdicts
 from groundwatch_server.store.tables import metadata, text_columns, text_seq
 from groundwatch_server.store.traces import Entry
+from groundwatch_server.store.variants import of_series
 
 GAP = "gap"
 CONFLICT = "conflict"
@@ -78,7 +79,7 @@ def clear_doubts(db: sa.Connection, trace_seq: int) -> None:
 
 
 def of_kind(kind: str, service: str, environment: str) -> sa.ColumnElement[bool]:
-    return sa.and_(marks.c.kind == kind, marks.c.service == service, marks.c.environment == environment)
+    return (marks.c.kind == kind) & of_series(marks, service, environment)
 
 
 def count_up_to(db: sa.Connection, limit: int, which: sa.ColumnElement[bool]) -> int:

@@ -15,6 +15,7 @@ from groundwatch_server.store.reviews import verdicts
 from groundwatch_server.store.sql import insert
 from groundwatch_server.store.tables import metadata, text_columns, text_seq, traces
 from groundwatch_server.store.traces import Entry
+from groundwatch_server.store.variants import of_series
 
 draws = sa.Table(
     "review_draws",
@@ -29,9 +30,13 @@ taken = sa.Table(
     "review_sample",
     metadata,
     text_seq(),
+    *text_columns("service", "environment"),
+    sa.Column("weight", sa.Double, nullable=False),  # the trace's, from the sampling of scoring
     sa.Column("time", sa.Double, nullable=False),
     sa.Column("threshold", sa.Double, nullable=False),  # at that time, every trace that drew less had been reviewed
 )
+
+_FINISHED = sa.exists().where(verdicts.c.trace_seq == draws.c.trace_seq, verdicts.c.finished)
 
 
 @dataclass(frozen=True)
@@ -61,29 +66,22 @@ def enter(db: sa.Connection, scored: Sequence[Entry]) -> None:
 
 def upcoming(db: sa.Connection, service: str, environment: str, limit: int = 1) -> list[tuple[int, float]]:
     """The `seq` and draw of the next traces to review."""
-    finished = sa.exists().where(verdicts.c.trace_seq == draws.c.trace_seq, verdicts.c.finished)
-    query = sa.select(draws.c.trace_seq, draws.c.draw).where(_of(service, environment), ~finished)
+    query = sa.select(draws.c.trace_seq, draws.c.draw).where(of_series(draws, service, environment), ~_FINISHED)
     return [(seq, drawn) for seq, drawn in db.execute(query.order_by(draws.c.draw).limit(limit))]
 
 
 def advance(db: sa.Connection, service: str, environment: str) -> None:
     """Takes in the finished reviews whose turn has come. The caller holds the service's review lock."""
     threshold = next((drawn for _, drawn in upcoming(db, service, environment)), 1.0)
-    finished = sa.exists().where(verdicts.c.trace_seq == draws.c.trace_seq, verdicts.c.finished)
-    due = draws.delete().where(_of(service, environment), draws.c.draw < threshold, finished)
+    due = draws.delete().where(of_series(draws, service, environment), draws.c.draw < threshold, _FINISHED)
     if seqs := db.scalars(due.returning(draws.c.trace_seq)).all():
-        now = time.time()
-        db.execute(taken.insert(), [{"trace_seq": seq, "time": now, "threshold": threshold} for seq in seqs])
+        own = [traces.c[name] for name in ("seq", "service", "environment", "weight")]
+        rows = sa.select(*own, sa.literal(time.time()), sa.literal(threshold)).where(traces.c.seq.in_(seqs))
+        db.execute(taken.insert().from_select(taken.c.keys(), rows))
 
 
 def read(db: sa.Connection, service: str, environment: str) -> Sample:
-    query = sa.select(taken.c.trace_seq, taken.c.time, taken.c.threshold, traces.c.weight).where(
-        traces.c.seq == taken.c.trace_seq,
-        traces.c.seq.in_(sa.select(taken.c.trace_seq)),
-        traces.c.service.concat("") == service,  # keeps the planner off the service's whole index
-        traces.c.environment == environment,
-    )
-    rows = db.execute(query.order_by(taken.c.time)).all()
+    rows = db.execute(taken.select().where(of_series(taken, service, environment)).order_by(taken.c.time)).all()
     weights = sample_weights([(row.weight, row.threshold) for row in rows])
     return Sample(dict(zip((row.trace_seq for row in rows), weights, strict=True)), rows[-1].time if rows else None)
 
@@ -99,7 +97,3 @@ def sample_weights(in_order: Sequence[tuple[float, float]]) -> list[float]:
         highest = max(highest, threshold)
         weights.append(max(weight, 1 / highest))
     return weights[::-1]
-
-
-def _of(service: str, environment: str) -> sa.ColumnElement[bool]:
-    return (draws.c.service == service) & (draws.c.environment == environment)

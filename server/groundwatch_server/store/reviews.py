@@ -7,7 +7,8 @@ import sqlalchemy as sa
 
 from groundwatch_server.review.values import Review, Verdicts
 from groundwatch_server.store.sql import insert
-from groundwatch_server.store.tables import Serial, metadata, text_seq
+from groundwatch_server.store.tables import Serial, metadata, text_columns, text_seq
+from groundwatch_server.store.traces import Entry
 
 reviews = sa.Table(
     "reviews",
@@ -22,16 +23,19 @@ verdicts = sa.Table(
     "verdicts",
     metadata,
     text_seq(),
+    *text_columns("service", "environment", "variant"),
+    sa.Column("time", sa.Double, nullable=False, index=True),  # the trace's
     sa.Column("finished", sa.Boolean, nullable=False),  # every check has a person's verdict
     sa.Column("gap", sa.Text),
     sa.Column("body", sa.Text, nullable=False),  # the Verdicts as JSON
 )
 
 
-def append(db: sa.Connection, trace_seq: int, review: Review, final: Verdicts, finished: bool) -> None:
-    db.execute(reviews.insert().values(trace_seq=trace_seq, body=review.model_dump_json()))
+def append(db: sa.Connection, entry: Entry, review: Review, final: Verdicts, finished: bool) -> None:
+    db.execute(reviews.insert().values(trace_seq=entry.seq, body=review.model_dump_json()))
     values = {"finished": finished, "gap": final.gap, "body": final.model_dump_json()}
-    upsert = insert(db, verdicts).values(trace_seq=trace_seq, **values)
+    own = {name: getattr(entry, name) for name in ("service", "environment", "variant", "time")}
+    upsert = insert(db, verdicts).values(trace_seq=entry.seq, **own, **values)
     db.execute(upsert.on_conflict_do_update(index_elements=["trace_seq"], set_=values))
 
 

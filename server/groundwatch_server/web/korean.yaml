@@ -222,7 +222,6 @@ overgeneralisation: 지나친 일반화
 outside knowledge: 외부 지식
 ignored conflict: 상충 무시
 '%(share)s likely to be supported': 근거가 있을 확률 %(share)s
-no evidence found: 찾은 근거 없음
 Cites: 인용
 supports it: 주장을 뒷받침함
 not needed: 불필요함

@@ -51,10 +51,13 @@ def trace_link(trace_id: str, **query: Any) -> str:
 
 
 def percent(share: float | None, digits: int = 1) -> str:
+    """Never rounds to none or to all."""
     if share is None:
         return NO_DATA
-    smallest = 10 ** -(digits + 2)
-    return f"<{smallest:.{digits}%}" if 0 < share < smallest / 2 else f"{share:.{digits}%}"
+    step = 10 ** -(digits + 2)
+    if 0 < share < step / 2:
+        return f"<{step:.{digits}%}"
+    return f">{1 - step:.{digits}%}" if 1 - step / 2 <= share < 1 else f"{share:.{digits}%}"
 
 
 def number(value: float | None, digits: int = 0) -> str:

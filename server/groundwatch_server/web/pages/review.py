@@ -34,7 +34,7 @@ def queues(
     request: Request,
     asked: AskedScope,
     runtime: CurrentRuntime,
-    queue: Queue = Queue.BORDERLINE,
+    queue: Queue | None = None,
     cursor: Number | None = None,
 ) -> Response:
     scope = asked.resolve(runtime, Period.MONTH)
@@ -43,6 +43,7 @@ def queues(
     place = (scope.service, scope.environment)
     with runtime.store.read() as db:
         sizes = {kind: marks.count_up_to(db, MOST_COUNTED, marks.of_kind(kind, *place)) for kind in Queue}
+        queue = queue or next((kind for kind in Queue if sizes[kind]), Queue.BORDERLINE)
         sizes[Queue.RANDOM] = len(review_sample.read(db, *place).weights)
         page = listing.find(db, TraceFilter(service=place[0], environment=place[1], queue=queue), PAGE, cursor)
         history = reviews.of_traces(db, [item.entry.seq for item in page.items])

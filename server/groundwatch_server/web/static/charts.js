@@ -39,7 +39,7 @@ function rateTraces(rows) {
         hoverinfo: "text",
         mode: "lines+markers",
         cliponaxis: false,
-        marker: { size: 4 },
+        marker: { size: rows.length > 16 && run.length > 1 ? 4 : 7 },
         line: { color: colour(tone), width: 2, dash: judge === axis.judge ? "solid" : "dot" },
       };
       return [band, line];
@@ -67,7 +67,7 @@ function draw(figure) {
   const isRate = figure.dataset.chart === "rate";
   const span = axis.to - axis.from;
   const marks = axis.changes.map((time) => ({ xref: "x", yref: "paper", when: at(time) }));
-  const highest = Math.max(0.04, ...rows.map((row) => row.point[3] ?? row.point[1]));
+  const highest = Math.max(0.05, ...rows.map((row) => row.point[3] ?? row.point[1]));
   const layout = {
     margin: { t: 18, r: 6, b: 22, l: 44 },
     paper_bgcolor: "transparent",
@@ -100,7 +100,7 @@ function draw(figure) {
       ...refs, type: "line", x0: when, x1: when, y0: 0, y1: 1, line: { color: colour("muted"), width: 1, dash: "3px,3px" },
     })),
     annotations: marks.map(({ when, ...refs }, n) => ({
-      ...refs, x: when, y: 1, yanchor: "bottom", showarrow: false, text: ` ${n + 1} `, borderpad: 0,
+      ...refs, x: when, y: 1, yanchor: "bottom", showarrow: false, text: `<b>${n + 1}</b>`, borderpad: 0, width: 14, height: 14,
       bgcolor: colour("ink"), font: { size: 10, color: colour("panel") },
     })),
   };

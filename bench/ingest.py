@@ -21,17 +21,21 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+import grpc
 import httpx
 import psutil
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
 from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
+from groundwatch_server.receiver.grpc import SERVICE
+from tests.collector.stacks import as_json
 from tests.support.server import Server, free_port
 from tests.support.waiting import wait_until
 
 WORK = Path(".bench")
 PHOENIX = WORK / "phoenix"
+MEDIA_TYPES = {"protobuf": "application/x-protobuf", "json": "application/json"}
 TRACES_A_REQUEST = 50
 WARM_UP_REQUESTS = 2
 # Phoenix opens its gRPC port on every interface, whatever its host setting says.
@@ -41,6 +45,9 @@ create = grpc_server.GrpcServer.__init__
 grpc_server.GrpcServer.__init__ = lambda self, *args, **options: create(self, *args, **options | {"disabled": True})
 main.main()
 """
+
+
+Send = Callable[[bytes], object]
 
 
 def trace_spans(row: dict, start: int) -> list[Span]:
@@ -100,7 +107,24 @@ def requests(rows: list[dict], count: int) -> list[bytes]:
     return bodies
 
 
-def measure(name: str, url: str, pid: int, stored: Callable[[], int], bodies: list[bytes]) -> float:
+@contextmanager
+def over_http(url: str, media_type: str = "application/x-protobuf") -> Iterator[Send]:
+    def send(body: bytes) -> None:
+        while (response := client.post("/v1/traces", content=body)).status_code == 503:
+            time.sleep(1)
+        response.raise_for_status()
+
+    with httpx.Client(base_url=url, headers={"content-type": media_type}, timeout=60, trust_env=False) as client:
+        yield send
+
+
+@contextmanager
+def over_grpc(port: int) -> Iterator[Send]:
+    with grpc.insecure_channel(f"127.0.0.1:{port}") as channel:
+        yield channel.unary_unary(f"/{SERVICE}/Export")
+
+
+def measure(name: str, send: Send, pid: int, stored: Callable[[], int], bodies: list[bytes]) -> float:
     process = psutil.Process(pid)
 
     def cpu_seconds() -> float:
@@ -108,22 +132,17 @@ def measure(name: str, url: str, pid: int, stored: Callable[[], int], bodies: li
 
     def deliver(some: list[bytes], total: int) -> None:
         for body in some:
-            while (response := client.post("/v1/traces", content=body)).status_code == 503:
-                time.sleep(1)
-            response.raise_for_status()
+            send(body)
         deadline = time.monotonic() + 600
         while stored() < total * TRACES_A_REQUEST:
             if time.monotonic() > deadline:
                 raise TimeoutError(f"{name} stored only {stored()} traces")
             time.sleep(0.2)
 
-    with httpx.Client(
-        base_url=url, headers={"content-type": "application/x-protobuf"}, timeout=60, trust_env=False
-    ) as client:
-        deliver(bodies[:WARM_UP_REQUESTS], WARM_UP_REQUESTS)
-        before = cpu_seconds()
-        deliver(bodies[WARM_UP_REQUESTS:], len(bodies))
-        seconds = cpu_seconds() - before
+    deliver(bodies[:WARM_UP_REQUESTS], WARM_UP_REQUESTS)
+    before = cpu_seconds()
+    deliver(bodies[WARM_UP_REQUESTS:], len(bodies))
+    seconds = cpu_seconds() - before
     traces = (len(bodies) - WARM_UP_REQUESTS) * TRACES_A_REQUEST
     status = Path(f"/proc/{pid}/status").read_text()
     peak_megabytes = int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
@@ -136,17 +155,22 @@ def count(database: Path, query: str) -> int:
         return db.execute(query).fetchone()[0]
 
 
-def groundwatch(scratch: Path, bodies: list[bytes]) -> float:
+def groundwatch(scratch: Path, bodies: list[bytes], protocol: str) -> float:
     settled = "SELECT coalesce(sum(traces), 0) FROM outcome_counts WHERE resolution = 0 AND outcome = 'sampled_out'"
-    with Server(scratch, command=("serve", "--sample-rate", "0")) as server:
+    settings = {"grpc_port": free_port()} if protocol == "grpc" else {}
+    with Server(scratch, command=("serve", "--sample-rate", "0"), **settings) as server:
+        if protocol == "json":
+            bodies = [as_json(ExportTraceServiceRequest.FromString(body)) for body in bodies]
+        sender = over_grpc(settings["grpc_port"]) if settings else over_http(server.url, MEDIA_TYPES[protocol])
         database = server.data_dir / "groundwatch.db"
-        return measure("Groundwatch", server.url, server.process.pid, lambda: count(database, settled), bodies)
+        with sender as send:
+            return measure("Groundwatch", send, server.process.pid, lambda: count(database, settled), bodies)
 
 
 def phoenix(scratch: Path, bodies: list[bytes]) -> float:
-    with _phoenix_server(scratch) as (url, pid):
+    with _phoenix_server(scratch) as (url, pid), over_http(url) as send:
         database = scratch / "phoenix.db"
-        return measure("Phoenix", url, pid, lambda: count(database, "SELECT count(*) / 3 FROM spans"), bodies)
+        return measure("Phoenix", send, pid, lambda: count(database, "SELECT count(*) / 3 FROM spans"), bodies)
 
 
 @contextmanager
@@ -191,6 +215,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True, help="the folder that holds data/ragtruth_qa.jsonl")
     parser.add_argument("--traces", type=int, default=20_000, help="sent to Groundwatch")
     parser.add_argument("--phoenix-traces", type=int, default=3_000, help="the first of those, for Phoenix; 0 skips it")
+    parser.add_argument("--protocol", choices=[*MEDIA_TYPES, "grpc"], default="protobuf", help="for Groundwatch")
     options = parser.parse_args()
     with (options.data / "data/ragtruth_qa.jsonl").open(encoding="utf-8") as file:
         rows = [json.loads(line) for line in file]
@@ -199,7 +224,7 @@ def main() -> None:
     WORK.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(dir=WORK) as folder:
         scratch = Path(folder).resolve()
-        ours = groundwatch(scratch, bodies)
+        ours = groundwatch(scratch, bodies, options.protocol)
         if options.phoenix_traces:
             theirs = phoenix(scratch, bodies[: options.phoenix_traces // TRACES_A_REQUEST + WARM_UP_REQUESTS])
             print(f"{ours / theirs:.1f} times Phoenix")

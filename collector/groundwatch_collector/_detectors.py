@@ -51,10 +51,9 @@ _PLAIN = str.maketrans(
 )
 _MARGIN = 8
 
-# Not the middle of a longer number, a decimal or an id, and not an amount.
-_BEFORE = r"(?<![0-9$₩€£¥])(?<![0-9][.-])(?<!KRW )(?<!USD )"
-_CURRENCY = r"원(?![하래본장격])|달러|KRW|USD|won\b(?!')|dollars\b"
-_AFTER = rf"(?![0-9]|\.[0-9]|-[0-9a-f]{{4}}|(?:,[0-9]{{3}})+(?![0-9-])|[ ]?(?:{_CURRENCY}))"
+# Not the middle of a longer number or of a UUID.
+_BEFORE = r"(?<![0-9])(?<![0-9]-)"
+_AFTER = r"(?![0-9]|-[0-9a-f]{4})"
 _GAP = r"(?: ?[.-] ?| )?"
 
 
@@ -85,7 +84,7 @@ _NUMBERS: tuple[tuple[str, re.Pattern[str], Callable[[str], str | None]], ...] =
     (
         "PHONE",
         _number(
-            rf"(?:(?:\(\+82\)|\+82|0082){_GAP}(?:\(0\) ?|\(?0?)|82[ -]0?|82(?=10)|\(?0)"
+            rf"(?:(?:\(\+82\)|\+82|0082){_GAP}(?:\(0\) ?|\(?0?)|82[ -]0?|82(?=10)|\((?=\d{{2,4}}\))0|0)"
             rf"(?:1[016789]|2|[3-6][1-5]|50\d?|[678]0)\)?{_GAP}\d{{3,4}}{_GAP}\d{{4}}"
         ),
         _korean_phone,
@@ -102,7 +101,10 @@ _NUMBERS: tuple[tuple[str, re.Pattern[str], Callable[[str], str | None]], ...] =
     ("PHONE", _number(r"\+[2-9](?:[ ()-]{0,2}\d){8,10}\d{0,4}"), str),
     ("PHONE", _number(r"0[1-9]\d{0,2}[ -]\d{3,4}[ -]\d{4}|0[1-9]\d{3} \d{3} ?\d{3}"), str),
 )
-_HEX_DIGITS = frozenset("abcdef")
+_DECIMAL_OR_HASH_BEFORE = re.compile(r"(?:[0-9]\.|(?<![g-z])[0-9a-f]{5}[a-f])\Z")
+_DECIMAL_OR_HASH_AFTER = re.compile(r"\.[0-9]|[a-f][0-9a-f]{5}")
+_CURRENCY_BEFORE = re.compile(r"(?:[$₩€£¥]|KRW|USD) ?\Z")
+_CURRENCY_AFTER = re.compile(r" ?(?:원(?![하래본장격무])|달러|KRW|USD|won\b(?!')|dollars\b)")
 
 
 def _numbers(text: str) -> Iterator[Found]:
@@ -114,9 +116,18 @@ def _numbers(text: str) -> Iterator[Found]:
         for kind, pattern, normalise in _NUMBERS:
             for match in pattern.finditer(window):
                 start, end = match.span()
-                inside_hash = match[0].isdigit() and _HEX_DIGITS & {window[start - 1 : start], window[end : end + 1]}
-                if not inside_hash and (value := normalise(re.sub(r"\D", "", match[0]))):
+                value = normalise(re.sub(r"\D", "", match[0]))
+                if value and not _is_other_number(window[max(start - _MARGIN, 0) : start], match[0], window, end):
                     yield Found(offset + start, offset + end, kind, value)
+
+
+def _is_other_number(before: str, written: str, text: str, end: int) -> bool:
+    """Digits with no grouping of their own may be an amount, a decimal or part of a hash."""
+    if not written.lstrip("+").isdigit():
+        return False
+    if _DECIMAL_OR_HASH_BEFORE.search(before) or _DECIMAL_OR_HASH_AFTER.match(text, end):
+        return True
+    return not written.startswith("0") and bool(_CURRENCY_BEFORE.search(before) or _CURRENCY_AFTER.match(text, end))
 
 
 _TOKEN_CHARACTERS = (string.ascii_letters + string.digits + "_-+/=.~").encode()

@@ -19,7 +19,7 @@ def parse(value: Any) -> Any:
         except orjson.JSONDecodeError:
             # Python's encoder writes NaN and half emoji, and models put raw line breaks in strings.
             lenient = json.loads(value, strict=False, parse_constant=lambda _: None)
-            parsed = json.loads(json.dumps(lenient, ensure_ascii=False).encode(errors="replace"))
+            parsed = orjson.loads(json.dumps(lenient, ensure_ascii=False).encode(errors="replace"))
     except ValueError:
         return value
     except RecursionError:

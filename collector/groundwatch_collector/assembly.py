@@ -37,6 +37,8 @@ class Closed:
     """Empty when the trace held no question."""
     received_at: float
     """When its last span was published."""
+    early: bool = False
+    """Whether it was still waiting for spans when its room was needed."""
 
 
 @dataclass(slots=True)
@@ -71,7 +73,7 @@ class Assembler:
         return next((trace.first_offset for trace in self._open.values()), None)
 
     def add(self, trace_id: str, record: bytes, offset: int, time: float) -> list[Closed]:
-        """Returns what this record closed, by itself or by the time that it tells. Raises `MalformedRecord`."""
+        """Returns what this record closed by itself; `advance` gives what its time closed. Raises `MalformedRecord`."""
         arrived = spans.decode(record)
         self._clock = max(self._clock, time)
         closed = []
@@ -81,12 +83,11 @@ class Assembler:
                 self._sdk_services.add(own[0].trace.service)
         if others := {span.id for span in arrived if not sdk.wrote(span)}:
             closed += self._hold(trace_id, record, others, offset, time)
-        return closed + self.advance(0)
+        return closed
 
-    def advance(self, seconds: float) -> list[Closed]:
-        """Lets time pass without a record. Call it only while the partition is known to have none."""
+    def advance(self, seconds: float = 0) -> Iterator[Closed]:
+        """Yields the traces that are due. Let seconds pass only while the partition is known to have no record."""
         self._clock += seconds
-        closed = []
         while self._due and self._due[0][0] <= self._clock:
             due, trace_id = heapq.heappop(self._due)
             trace = self._open.get(trace_id)
@@ -96,16 +97,16 @@ class Assembler:
             # A trace that never falls quiet must not hold the partition's offset for ever.
             due = min(trace.quiet_since + self._wait(found), trace.opened + _MAX_AGE_IN_WAITS * self._waits.incomplete)
             if due <= self._clock:
-                closed.append(self._close(trace_id, found))
+                yield self._close(trace_id, found)
             else:
                 self._pack(trace)
                 self._schedule(trace_id, trace, due)
-        return closed
 
     def close_oldest(self) -> Closed:
         """Makes room, by taking the longest-open trace as it stands."""
         trace_id, trace = next(iter(self._open.items()))
-        return self._close(trace_id, self._read(trace_id, trace))
+        found = self._read(trace_id, trace)
+        return replace(self._close(trace_id, found), early=found.progress is not Progress.COMPLETE)
 
     def _hold(self, trace_id: str, record: bytes, span_ids: set[str], offset: int, time: float) -> list[Closed]:
         if (trace := self._open.get(trace_id)) is None:

@@ -1,10 +1,12 @@
 """From an OTLP request to redacted bus records, keyed by trace id."""
 
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import lru_cache
+from itertools import accumulate
 from typing import Any
 
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
@@ -14,6 +16,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
 from opentelemetry.proto.trace.v1 import trace_pb2
 
+from groundwatch.wire import TRACE_ATTRIBUTE
 from groundwatch_collector import spans
 from groundwatch_collector.conventions import is_read
 from groundwatch_collector.limits import Limits
@@ -25,6 +28,8 @@ _ENTRY_KINDS = (trace_pb2.Span.SPAN_KIND_SERVER, trace_pb2.Span.SPAN_KIND_CONSUM
 _FAILED = trace_pb2.Status.STATUS_CODE_ERROR
 _NO_TRACE, _NO_SPAN = bytes(16), bytes(8)
 _MAX_KEY_CHARS = 256
+# What is kept of a resource, which every span repeats, and of a span that is too large.
+_SMALL_ATTRIBUTES_BYTES = 8192
 
 
 class Rejection(Enum):
@@ -66,7 +71,7 @@ class Collector:
         may_be_too_big = request.ByteSize() > self._limits.max_span_bytes
         for resource_spans in request.resource_spans:
             resource = Span("", "", 0, 0, {}, {})
-            self._fill(resource, resource_spans.resource.attributes, redacted)
+            self._fill(resource, _smallest(resource_spans.resource.attributes), redacted)
             for scope_spans in resource_spans.scope_spans:
                 for sent in scope_spans.spans:
                     trace_id, span_id = sent.trace_id, sent.span_id
@@ -79,12 +84,13 @@ class Collector:
                         trace[-1].refused = Rejection.TOO_MANY_SPANS.explain(self._limits)
                         continue
                     span = _outline(sent, resource.attributes)
-                    if may_be_too_big and sent.ByteSize() > self._limits.max_span_bytes:
-                        # The outline goes on, so that the trace is counted with its reason.
+                    if may_be_too_big and sum(map(_size, _read(sent.attributes))) > self._limits.max_span_bytes:
+                        # Its short attributes go on, so that its trace is counted with the reason.
                         collected.rejected[Rejection.SPAN_TOO_LARGE] += 1
                         span.refused = Rejection.SPAN_TOO_LARGE.explain(self._limits)
-                    else:
-                        self._fill(span, sent.attributes, redacted)
+                        if any(attribute.key == TRACE_ATTRIBUTE for attribute in sent.attributes):
+                            span.attributes[TRACE_ATTRIBUTE] = ""
+                    self._fill(span, _smallest(sent.attributes) if span.refused else sent.attributes, redacted)
                     trace.append(span)
         for trace_id, trace in traces.items():
             collected.records += [(trace_id.hex(), record) for record in spans.encode(trace)]
@@ -112,6 +118,19 @@ class Collector:
                 span.longest, span.longest_keys = len(text), [key]
             elif len(text) == span.longest:
                 span.longest_keys.append(key)
+
+
+def _read(attributes: Iterable[KeyValue]) -> list[KeyValue]:
+    return [attribute for attribute in attributes if is_read(attribute.key)]
+
+
+def _smallest(attributes: Iterable[KeyValue]) -> list[KeyValue]:
+    ordered = sorted(_read(attributes), key=_size)
+    return ordered[: bisect_right(list(accumulate(map(_size, ordered))), _SMALL_ATTRIBUTES_BYTES)]
+
+
+def _size(attribute: KeyValue) -> int:
+    return attribute.ByteSize()
 
 
 def _outline(sent: trace_pb2.Span, resource: dict[str, Any]) -> Span:

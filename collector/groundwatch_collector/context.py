@@ -39,16 +39,15 @@ def recover(call: Step, candidates: list[Document], *, complete: bool) -> Recove
 
     `complete` says that the candidates are all that was retrieved, so that text around them is just instructions.
     """
-    recovered = Recovered()
     candidates = _longest_first(candidates)
-    last_user = max((n for n, message in enumerate(call.prompt) if message.role == "user"), default=-1)
+    asked = max((n for n, message in enumerate(call.prompt) if message.role == "user"), default=0)
+    passages: list[tuple[Given, bool]] = []
+    rest = []
     for position, message in enumerate(call.prompt):
         found = [] if message.role == "assistant" else _in_message(message, candidates, call.variables, complete)
-        if message.role != "system" and position >= last_user:
-            _forget_stale_labels(recovered.passages, found, call.prompt[:last_user])
-        recovered.passages += [given for _, given in found]
-        recovered.rest.append(Message(message.role, _without(message.content, found)) if found else message)
-    return recovered
+        passages += [(given, position < asked and message.role != "system") for _, given in found]
+        rest.append(Message(message.role, _without(message.content, found)) if found else message)
+    return Recovered(_without_stale(passages), rest)
 
 
 def recover_from_text(text: str, candidates: list[Document]) -> list[Given]:
@@ -75,12 +74,15 @@ def tool_results(call: Step) -> Iterator[Given]:
             yield Given(Document(text=message.content))
 
 
-def _forget_stale_labels(earlier: list[Given], found: list[tuple[Block, Given]], turns: list[Message]) -> None:
-    """When an earlier turn used a label too, a citation means this turn's passage."""
-    labels = {given.label for _, given in found}
-    for given in earlier if any(message.role == "user" for message in turns) else ():
-        if given.label in labels and any((given.document.text or "") in message.content for message in turns):
-            given.label = None
+def _without_stale(passages: list[tuple[Given, bool]]) -> list[Given]:
+    """Takes each with whether an earlier turn showed it. This turn has the last word on a passage and on a label."""
+    texts = {given.document.text for given, earlier in passages if not earlier}
+    labels = {given.label for given, earlier in passages if not earlier}
+    return [
+        Given(given.document) if earlier and given.label in labels else given
+        for given, earlier in passages
+        if not (earlier and given.document.text in texts)
+    ]
 
 
 def _in_message(

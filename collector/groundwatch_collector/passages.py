@@ -10,38 +10,47 @@ from groundwatch_collector.context import CONTEXT_VARIABLES, Given
 from groundwatch_collector.reasons import Reason, Unscorable
 from groundwatch_collector.steps import CUT, Document, Step
 from groundwatch_collector.tree import ancestors
-from groundwatch_collector.turns import Call, Turn
+from groundwatch_collector.turns import SHORTEST_DRAFT_CHARS, Call, Turn
 
 _OWN_FIELDS = ("source_type", "updated_at", "authority_level", "version", "supersedes", "status", "effective_from")
 _MAX_NAMED_KEYS = 20
 
 
-def context_of(turn: Turn, call: Call) -> tuple[Passage, ...]:
+def context_of(turn: Turn, call: Call, answer: str) -> tuple[Passage, ...]:
     """Raises `Unscorable`."""
     step = call.step
     retrievals = [
         item for item in call.retrievals if not turn.scope or turn.scope in ancestors(item)
     ] or call.retrievals
-    given = _drafted_from(turn, call) + call.recovered.passages
+    given = _drafted_from(turn, call, answer) + call.recovered.passages
     if not (step.prompt and step.prompt_whole):
         given = _without_whole_prompt(call, retrievals, given)
-    elif not given:
-        given = list(context.tool_results(step))[::-1] if not _found_nothing(call, retrievals) else []
-        if not given and not _found_nothing(call, retrievals):
-            raise Unscorable(Reason.CONTEXT_NOT_CAPTURED, _why_not_found(retrievals))
+    elif not given and not _found_nothing(call, retrievals):
+        given = _from_tools(step, retrievals)
     return _numbered(given, _ids(given, retrievals))
 
 
-def _drafted_from(turn: Turn, call: Call) -> list[Given]:
-    """The passages behind earlier replies that this call was shown, as when an answer is refined chunk by chunk."""
+def _from_tools(step: Step, retrievals: list[Step]) -> list[Given]:
+    results = list(context.tool_results(step))[::-1]
+    if not results:
+        raise Unscorable(Reason.CONTEXT_NOT_CAPTURED, _why_not_found(retrievals))
+    paragraphs = [given for result in results for given in context.recover_from_text(result.document.text or "", [])]
+    return paragraphs if len(paragraphs) == len(final_documents(retrievals)) > 0 else results
+
+
+def _drafted_from(turn: Turn, call: Call, answer: str) -> list[Given]:
+    """The passages behind earlier replies that went into the answer, as when it is refined chunk by chunk."""
     found: list[Given] = []
-    shown = [call.said or ""]
+    if len(turn.calls) == 1:
+        return found
+    shown = [call.said or "", *(message.content for message in call.step.prompt if message.role == "tool")]
+    shown += [answer] * (answer != call.step.answer)
+    latest = ""
     seen = {given.document.text for given in call.recovered.passages}
     for earlier in reversed(turn.calls[: turn.calls.index(call)]):
         reply = (earlier.step.answer or "").strip()
-        drafted = len(reply) > 8 and any(reply in text for text in shown[-2:] + shown[:1])
-        if drafted or (earlier.speaks and any(reply in m.content for m in call.step.prompt if m.role == "tool")):
-            shown.append(earlier.said or "")
+        if len(reply) >= SHORTEST_DRAFT_CHARS and any(reply in text for text in (latest, *shown)):
+            latest = earlier.said or ""
             found[:0] = [given for given in earlier.recovered.passages if given.document.text not in seen]
             seen.update(given.document.text for given in earlier.recovered.passages)
     return found

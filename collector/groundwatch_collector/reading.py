@@ -48,9 +48,10 @@ def unreadable(trace_id: str, spans: list[Span], problem: Unscorable) -> Reading
 
 
 def _read(trace_id: str, spans: list[Span]) -> Reading:
-    if refused := next((span.refused for span in spans if span.refused), None):
-        raise Unscorable(Reason.TOO_LARGE, refused)
     tree, outline = Tree(spans), Outline()
+    refused = next((span.refused for span in spans if span.refused), None)
+    if refused and (tree.calls or tree.retrievals):
+        raise Unscorable(Reason.TOO_LARGE, refused)
     turns = turns_of(tree, outline)
     if tree.retrievals and not any(turn.grounded for turn in turns):
         turns = [_unanswered(tree, outline, turns)] if _expects_answer(tree) else []
@@ -100,9 +101,10 @@ def _question(trace_id: str, tree: Tree, outline: Outline, turn: Turn, *, alone:
     fields = common_fields(trace_id, [step.span for step in steps], origin)
     observed = {key: value for step in reversed(steps) for key, value in step.config.items() if value is not None}
     hidden = call.step.hidden
+    answer = turn.joined_answer(outline) or call.step.answer or ""
     fields |= {
         "query": "" if hidden else (turn.query or "").removesuffix(CUT).strip(),
-        "answer": "" if hidden else (call.step.answer or "").removesuffix(CUT),
+        "answer": "" if hidden else answer.removesuffix(CUT),
         "config": observed | fields["config"],
         "session_id": next((str(step.session_id) for step in steps if step.session_id), None),
         "user_id": next((str(step.user_id) for step in steps if step.user_id), None),
@@ -112,7 +114,7 @@ def _question(trace_id: str, tree: Tree, outline: Outline, turn: Turn, *, alone:
     problem = _problem_with(call)
     if not hidden:
         try:
-            fields["context"] = context_of(turn, call)
+            fields["context"] = context_of(turn, call, answer)
             fields["history"] = _history(call, fields["context"])
         except Unscorable as no_context:
             problem = problem or no_context

@@ -33,7 +33,7 @@ class Span:
     """Characters in the longest value before redaction. With `longest_keys`, it gives away a length limit."""
     longest_keys: list[str] = field(default_factory=list)
     refused: str = ""
-    """The limit that this span broke, in which case it has no attributes."""
+    """The limit that this span broke, in which case it has only its short attributes."""
 
 
 def encode(spans: list[Span]) -> Iterator[bytes]:
@@ -57,4 +57,4 @@ def decode(record: bytes) -> list[Span]:
 
 def _well_typed(span: Span) -> bool:
     found = (span.id, span.parent, span.start, span.end, span.attributes, span.resource)
-    return tuple(map(type, found)) == (str, str, int, int, dict, dict)
+    return tuple(map(type, found)) == (str, str, int, int, dict, dict) and 0 <= span.start <= span.end < 2**64

@@ -11,6 +11,9 @@ from groundwatch_collector.redaction import unescape
 from groundwatch_collector.steps import CUT, Document, Kind, Step
 from groundwatch_collector.tree import Tree, ancestors
 
+SHORTEST_DRAFT_CHARS = 9
+"""A shorter reply, such as "relevant", turns up in later prompts by chance."""
+
 # How far back to look for the call that rewrote a question.
 _RECENT_CALLS = 8
 _MAX_CHAINS_SEARCHED = 12
@@ -145,6 +148,13 @@ class Turn:
                     return chosen[-1]
         return calls[-1]
 
+    def joined_answer(self, outline: Outline) -> str | None:
+        """What the chatbot gave back, if it put that together from the replies of several calls."""
+        final = outline.answer(self.scope) if self.scope and len(self.calls) > 1 else None
+        replies = [call.step.answer or "" for call in self.calls if call.speaks and call.recovered.passages]
+        parts = [reply for reply in replies if final and reply in final]
+        return final if final and len(parts) > 1 and all(reply.strip() != final.strip() for reply in replies) else None
+
 
 def turns_of(tree: Tree, outline: Outline) -> list[Turn]:
     turns: list[Turn] = []
@@ -183,7 +193,7 @@ def _continued(call: Call, query: str | None, recent: list[tuple[Call, Turn]]) -
         if query and not earlier.recovered.passages and query.strip() in unescape(reply):
             return turn
         searched_since = any(step.span.start >= earlier.step.span.end for step in call.retrievals)
-        if not searched_since and len(reply) > 8 and reply in (call.said or ""):
+        if not searched_since and len(reply) >= SHORTEST_DRAFT_CHARS and reply in (call.said or ""):
             return turn
     return None
 

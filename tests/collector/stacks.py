@@ -1,10 +1,12 @@
 """Spans as each instrumentation writes them, from one description of what a chatbot did."""
 
+import base64
 import json
 import secrets
 import time
 from contextlib import contextmanager
 
+from google.protobuf import json_format
 from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
 from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import SpanLimits, TracerProvider
@@ -242,6 +244,17 @@ def _observation(kind, sent, received):
     }
 
 
+def as_json(request):
+    """As OTLP has it, with ids in hex and enums as numbers."""
+    data = json_format.MessageToDict(request, use_integers_for_enums=True)
+    for span in data["resourceSpans"][0]["scopeSpans"][0]["spans"]:
+        for key in span.keys() & {"traceId", "spanId", "parentSpanId"}:
+            span[key] = base64.b64decode(span[key]).hex().upper()
+        span["startTimeUnixNano"] = int(span["startTimeUnixNano"])
+        span["aFieldFromTheFuture"] = 1
+    return json.dumps(data).encode()
+
+
 def records(spans, limits=None):
     return Collector(REDACTOR, limits or Limits()).collect(encode_spans(spans)).records
 
@@ -250,7 +263,7 @@ def questions(stack, limits=None):
     """All that the spans come to, however long that takes."""
     assembler = Assembler(limits or Limits(), Waits())
     closed = [item for key, record in records(stack.spans, limits) for item in assembler.add(key, record, 0, 0)]
-    return [question for item in closed + assembler.advance(Waits.incomplete) for question in item.questions]
+    return [question for item in [*closed, *assembler.advance(Waits.incomplete)] for question in item.questions]
 
 
 def only_question(stack, limits=None):

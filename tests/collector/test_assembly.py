@@ -22,7 +22,7 @@ class Partition:
 
     def send(self, sent, at=0):
         for key, record in records(sent):
-            self.closed += self.assembler.add(key, record, self.offset, at)
+            self.closed += [*self.assembler.add(key, record, self.offset, at), *self.assembler.advance()]
             self.offset += 1
         return self.questions
 
@@ -165,6 +165,12 @@ def test_an_unscorable_record_names_its_cause_and_keeps_its_user(data, failed, r
     (question,) = Partition().send(recorded(data | {"user_id": "u1"}, failed).spans)
     assert (question.reason, question.trace.user_id) == (reason, "u1")
     assert named in question.detail
+
+
+def test_an_oversized_record_is_counted_at_once():
+    ((key, record),) = records(recorded({"answer": "word " * 5000}).spans, Limits(max_span_bytes=9000))
+    (closed,) = Assembler(Limits(), WAITS).add(key, record, 0, 0)
+    assert [question.reason for question in closed.questions] == [Reason.TOO_LARGE]
 
 
 def test_other_instrumentation_waits_longer_in_a_service_that_uses_the_sdk():

@@ -339,6 +339,35 @@ def test_a_call_that_two_layers_report_counts_once():
     assert question.trace.input_tokens == 100
 
 
+def test_a_method_that_only_prepares_a_call_is_no_call():
+    stack = OpenInference()
+    bookkeeping = {"openinference.span.kind": "LLM", "input.value": '{"memory": "Memory(size=3)"}'}
+    with stack.span():
+        stack.ask()
+        with stack.span(bookkeeping):
+            pass
+    with stack.span(bookkeeping):
+        pass
+    assert_read(only_question(stack))
+
+
+def test_an_answer_joined_from_several_replies_rests_on_all_their_passages():
+    stack = OpenInference()
+    replies = [f"The rule about {name} applies." for name in DOCUMENTS]
+    with stack.chain(answer="\n".join(replies)):
+        stack.search()
+        for name, reply in zip(DOCUMENTS, replies, strict=True):
+            stack.call(prompt(pick(name)), reply)
+    assert_read(only_question(stack), answer="\n".join(replies))
+
+
+def test_a_huge_span_of_indexing_is_still_no_question():
+    stack = OpenInference()
+    with stack.chain("A whole manual. " * 1000, None):
+        pass
+    assert questions(stack, Limits(max_span_bytes=9000)) == []
+
+
 def test_a_retrievers_metadata_ranks_the_passages():
     stack = OpenInference()
     metadata = json.dumps({"updated_at": "2026-03-01", "authority_level": "high", "url": "/loans"})

@@ -1,31 +1,17 @@
-import base64
 import gzip
-import json
 import zlib
 from contextlib import suppress
 
 import pytest
-from google.protobuf import json_format
 from hypothesis import given
 from hypothesis import strategies as st
 
 from groundwatch_collector import otlp, spans
 from groundwatch_collector.collect import Collector
 from groundwatch_collector.limits import Limits
-from tests.collector.stacks import REDACTOR, OpenInference, records
+from tests.collector.stacks import REDACTOR, OpenInference, as_json, records
 
 REQUEST = OpenInference().ask().request()
-
-
-def as_json(request):
-    """As OTLP has it, with ids in hex and enums as numbers."""
-    data = json_format.MessageToDict(request, use_integers_for_enums=True)
-    for span in data["resourceSpans"][0]["scopeSpans"][0]["spans"]:
-        for key in span.keys() & {"traceId", "spanId", "parentSpanId"}:
-            span[key] = base64.b64decode(span[key]).hex().upper()
-        span["startTimeUnixNano"] = int(span["startTimeUnixNano"])
-        span["aFieldFromTheFuture"] = 1
-    return json.dumps(data).encode()
 
 
 def test_json_reads_the_same_as_protobuf():

@@ -34,7 +34,7 @@ UNTOUCHED = [
     "2026-01-01 - 2026-12-31, 09:00-18:00, 1500-2000 and 2023 2024 2025 2026",
     "200 300 1000 and 10 000 000 000",
     "score 0.4111111111111111 at 1790000000123",
-    "7e377f23-0212-3456-7890-9cbfe484be96 and a01023456789f",
+    "7e377f23-0212-3456-7890-9cbfe484be96 and 9cbfea01023456789f",
     "version 10.20.300.4000, ISBN 978-89-1234-567-8, order 1234-5678-9012-3456",
     "a risk-assessment-and-mitigation-plan, the token count and @mentions",
 ]
@@ -54,6 +54,12 @@ def test_other_values_and_other_keys_give_other_pseudonyms():
 @pytest.mark.parametrize("text", UNTOUCHED)
 def test_amounts_dates_and_ids_are_untouched(text):
     assert REDACTOR.text(text) == text
+
+
+@pytest.mark.parametrize("text", ["phone{}", "{},100", "{} 원무과", "tel:{}", "({})", "전화{}로"])
+@pytest.mark.parametrize("phone", ["01023456789", "010-2345-6789"])
+def test_what_touches_a_phone_number_does_not_hide_it(text, phone):
+    assert REDACTOR.text(text.format(phone)) == text.format(REDACTOR.text(phone))
 
 
 @pytest.mark.parametrize("separator", [" ", ", ", "/", "\n", " - "])

@@ -26,8 +26,9 @@ RECORD = {"query": QUESTION, "answer": ANSWER, "context": [{"id": "from-sdk", "t
 
 def store_all(store, *batches):
     for batch in batches:
+        now = time.time()
         with store.write() as db:
-            intake.admit(db, [intake.Arrival.of(question, time.time()) for question in batch])
+            intake.admit(db, [intake.Arrival.of(question, now) for question in batch])
     with store.read() as db:
         return traces.load(db)
 
@@ -104,6 +105,15 @@ def test_later_questions_of_a_trace_get_a_suffix_and_survive_a_replay(store):
     one, two = questions(stack)
     stored = store_all(store, [one, two], [two], [two, one])
     assert [item.entry.id for item in stored] == [stack.trace_id, f"{stack.trace_id}-{two.origin.span_id}"]
+
+
+def test_a_question_that_failed_beside_another_hides_neither(store):
+    stack = OpenInference()
+    with stack.span():
+        stack.ask("Are there fines?", answer=None, failed=True)
+        stack.now -= 4 * 10**7
+        stack.ask()
+    assert [stored.entry.reason for stored in store_all(store, questions(stack))] == ["request_failed", None]
 
 
 def test_each_of_the_sdks_questions_in_one_trace_counts(store):

@@ -11,8 +11,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from opentelemetry.sdk.trace.export import SpanExportResult
 
 from groundwatch_server.receiver.grpc import SERVICE
-from tests.collector.stacks import ANSWER, QUESTION, GenAI, Langfuse, OpenInference, Stack
-from tests.collector.test_otlp import as_json
+from tests.collector.stacks import ANSWER, QUESTION, GenAI, Langfuse, OpenInference, Stack, as_json
 from tests.support.server import Server, free_port
 from tests.support.waiting import wait_until
 

@@ -9,8 +9,7 @@ from groundwatch_server.receiver.raw_topic import read_raw_topic
 from groundwatch_server.receiver.receiver import Receiver
 from groundwatch_server.store import counts, traces
 from groundwatch_server.workers.assembler import run_assembler
-from tests.collector.stacks import OpenInference, records
-from tests.collector.test_otlp import as_json
+from tests.collector.stacks import OpenInference, as_json, records
 from tests.support.waiting import wait_until
 
 

@@ -35,6 +35,8 @@ def read(span: Span) -> Step | None:
     step.variables = as_object(attributes.get("llm.prompt_template.variables"))
     if kind is Kind.CALL:
         _read_call(step, attributes)
+        if _only_bookkeeping(step):
+            step.kind = Kind.OTHER
     elif kind is Kind.RETRIEVAL:
         _read_retrieval(step, attributes)
         step.reranks = name == "RERANKER"
@@ -81,6 +83,14 @@ def _read_call(step: Step, attributes: dict[str, Any]) -> None:
     step.input_tokens = attributes.get("llm.token_count.prompt")
     step.output_tokens = attributes.get("llm.token_count.completion")
     step.config = {"model": _model(step.span), "prompt_version": attributes.get("llm.prompt_template.version")}
+
+
+def _only_bookkeeping(step: Step) -> bool:
+    """LlamaIndex gives the kind LLM to methods that prepare a call or save its reply. They have only JSON arguments."""
+    asked_nothing = not (step.prompt or step.variables or step.span.dropped or step.span.failed)
+    if step.hidden:
+        return step.config["model"] is None and step.output is None
+    return asked_nothing and step.answer is None and step.input_tokens is None and bool(as_object(step.input))
 
 
 def _content(fields: dict[str, Any]) -> str:

@@ -39,6 +39,8 @@ def read(trace_id: str, span: Span) -> Question:
 
 
 def _recorded(span: Span) -> dict[str, Any]:
+    if span.refused and not span.attributes[TRACE_ATTRIBUTE]:
+        raise Unscorable(Reason.TOO_LARGE, span.refused)
     sent = span.attributes[TRACE_ATTRIBUTE]
     if isinstance(data := parse(sent), dict):
         return data

@@ -38,7 +38,9 @@ class Arrival:
     def of(cls, question: Question, received_at: float) -> Self:
         reason = question.reason and question.reason.value
         key = question.origin.span_id
-        return cls(question.trace, received_at, key, reason, question.detail, sighting=Sighting.of(question))
+        return cls(
+            question.trace, received_at, key, reason, question.detail, sighting=Sighting.of(question, received_at)
+        )
 
     @property
     def time(self) -> float:
@@ -51,7 +53,10 @@ def stored_name(name: str) -> str:
 
 
 def admit(db: sa.Connection, arrivals: Sequence[Arrival]) -> list[Entry]:
-    """Returns those that wait for a scorer, repeats included: the first try may have died before queueing them."""
+    """Returns those that wait for a scorer, repeats included: the first try may have died before queueing them.
+
+    A trace that was replaced after it had been counted is among them, since its score went with its old text.
+    """
     if not arrivals:
         return []
     arrivals = sorted(map(_with_stored_names, arrivals), key=lambda a: -a.sighting.source if a.sighting else 0)
@@ -61,7 +66,7 @@ def admit(db: sa.Connection, arrivals: Sequence[Arrival]) -> list[Entry]:
     sightings = [arrival.sighting and replace(arrival.sighting) for arrival in arrivals]
     known = Known(db, [sighting for sighting in sightings if sighting], first_question)
     new: dict[str, tuple[Arrival, Sighting | None]] = {}
-    repeated = set()
+    repeated, superseded = set(), set()
     for arrival, sighting in zip(arrivals, sightings, strict=True):
         twin = sighting and known.twin_of(sighting)
         if sighting and twin and sighting.source <= twin.source:
@@ -81,14 +86,15 @@ def admit(db: sa.Connection, arrivals: Sequence[Arrival]) -> list[Entry]:
             known.remove(twin)
             sighting.seq = twin.seq
             _supersede(db, arrival, sighting)
-            repeated.add(name)
+            superseded.add(name)
         else:
             new.setdefault(name, (arrival, sighting))
     entries = _insert_new(db, list(new.values())) if new else []
-    if repeated := (repeated | new.keys()) - {entry.id for entry in entries}:
+    if repeated := (repeated | superseded | new.keys()) - {entry.id for entry in entries}:
         entries += [Entry(*row) for row in db.execute(sa.select(*ENTRY_COLUMNS).where(traces.c.id.in_(repeated)))]
     # Filtered here, or the planner would walk the index of all waiting traces.
-    return sorted((entry for entry in entries if entry.outcome is None), key=lambda entry: entry.seq)
+    waiting = (entry for entry in entries if entry.outcome is None or entry.id in superseded)
+    return sorted(waiting, key=lambda entry: entry.seq)
 
 
 def _with_stored_names(arrival: Arrival) -> Arrival:

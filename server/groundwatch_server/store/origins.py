@@ -17,6 +17,10 @@ from groundwatch_server.store.tables import metadata, partial_index, trace_seq, 
 
 LONGEST_QUESTION_SECONDS = 600
 CLOCK_SLACK_SECONDS = 0.005
+STEP_GAP_SECONDS = 5
+"""Between two steps of one request. A session's next question has to wait for a person to type it."""
+
+_LEFTOVERS = (Reason.INCOMPLETE, Reason.CONTEXT_NOT_CAPTURED, Reason.TOO_LARGE)
 
 origins = sa.Table(
     "origins",
@@ -42,6 +46,7 @@ class Sighting:
     span_id: str
     service: str
     reason: str | None
+    received_at: float
     source: int
     started: float
     ended: float
@@ -50,19 +55,11 @@ class Sighting:
     seq: int | None = None
 
     @classmethod
-    def of(cls, question: Question) -> "Sighting":
+    def of(cls, question: Question, received_at: float) -> "Sighting":
         trace, origin = question.trace, question.origin
         hashes = _hash(trace.query), _hash(trace.answer)
-        return cls(
-            trace.id,
-            origin.span_id,
-            trace.service,
-            question.reason,
-            int(origin.source),
-            origin.start,
-            origin.end,
-            *hashes,
-        )
+        outline = trace.id, origin.span_id, trace.service, question.reason, received_at
+        return cls(*outline, int(origin.source), origin.start, origin.end, *hashes)
 
     @property
     def trace_id(self) -> str:
@@ -81,7 +78,7 @@ class Sighting:
 
 
 _SIGHTINGS = sa.select(
-    *(traces.c[name] for name in ("id", "question_key", "service", "reason")),
+    *(traces.c[name] for name in ("id", "question_key", "service", "reason", "received_at")),
     *(origins.c[name] for name in ("source", "started", "ended", "query_hash", "answer_hash", "trace_seq")),
 ).join_from(origins, traces)
 
@@ -121,7 +118,9 @@ class Known:
 
     def _twins(self, new: Sighting) -> Iterator[Sighting]:
         if siblings := self._by_trace.get(new.trace_id):
-            for same in (_same_span, _same_words_and_time, _fragment):
+            yield from (other for other in siblings if other.span_id == new.span_id)
+            siblings = [other for other in siblings if not _told_apart(new, other)]
+            for same in (_same_words, _same_request):
                 yield from (other for other in siblings if same(new, other))
         for source in _OTHER_SOURCES[new.source]:
             if source not in self._sources:
@@ -155,38 +154,26 @@ def _from_other_sources(batch: Sequence[Sighting]) -> Iterable[sa.Select[tuple[o
         )
 
 
-def _same_span(new: Sighting, other: Sighting) -> bool:
-    return new.span_id == other.span_id
+def _told_apart(new: Sighting, other: Sighting) -> bool:
+    """Each span of the SDK is a question, and so is each that one reading of a trace found."""
+    return new.source == other.source and (new.source == Source.SDK or new.received_at == other.received_at)
 
 
-def _same_words_and_time(new: Sighting, other: Sighting) -> bool:
-    """Within one trace. The SDK's spans are each a question, whatever they say."""
-    if new.source == other.source == Source.SDK:
-        return False
-    same_words = new.query_hash == other.query_hash != 0 or new.answer_hash == other.answer_hash != 0
+def _same_words(new: Sighting, other: Sighting) -> bool:
+    same = new.query_hash == other.query_hash != 0 or new.answer_hash == other.answer_hash != 0
     # The SDK may be called after the chain has run, so its time needn't overlap.
-    return same_words and (Source.SDK in (new.source, other.source) or _overlap(new, other))
+    return same and (Source.SDK in (new.source, other.source) or _overlap(new, other))
 
 
-def _fragment(new: Sighting, other: Sighting) -> bool:
-    """Within one trace: spans that were parted from the rest of their question, or a rewording of it."""
-    if new.source == other.source == Source.SDK:
-        return False
-    if Source.SDK in (new.source, other.source) or new.reason or other.reason:
-        leftovers = (Reason.INCOMPLETE, Reason.CONTEXT_NOT_CAPTURED, Reason.TOO_LARGE)
-        is_leftover = new.source != Source.SDK and new.reason in leftovers
-        completes = other.source != Source.SDK and other.reason in leftovers and _near(new, other)
-        return _overlap(new, other) or (is_leftover and _near(new, other)) or completes
-    return False
+def _same_request(new: Sighting, other: Sighting) -> bool:
+    """Spans that were parted from the rest of their question, or that the SDK put in other words."""
+    if any(item.source != Source.SDK and item.reason in _LEFTOVERS for item in (new, other)):
+        return _overlap(new, other, STEP_GAP_SECONDS)
+    return bool(Source.SDK in (new.source, other.source) or new.reason or other.reason) and _overlap(new, other)
 
 
-def _overlap(one: Sighting, other: Sighting) -> bool:
-    return one.started <= other.ended and other.started <= one.ended
-
-
-def _near(one: Sighting, other: Sighting) -> bool:
-    """Close enough to be steps of one request. A session's next question has to wait for a person to type it."""
-    return one.started - 5 <= other.ended and other.started - 5 <= one.ended
+def _overlap(one: Sighting, other: Sighting, slack: float = 0) -> bool:
+    return one.started - slack <= other.ended and other.started - slack <= one.ended
 
 
 def _nested(one: Sighting, other: Sighting) -> bool:

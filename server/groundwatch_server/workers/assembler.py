@@ -1,8 +1,9 @@
 """The assembler role: gather spans into traces, store each once, and queue it for a scorer."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import chain
 
 import sqlalchemy as sa
 
@@ -16,7 +17,7 @@ from groundwatch_server.store.erasure import is_otel_id
 from groundwatch_server.workers.loop import Reader, reading
 
 BATCH_RECORDS = 500
-STORE_QUESTIONS = 500
+STORE_TRACES = 500
 IDLE_CHECK_SECONDS = 0.2
 COUNTED_MARK = "not_questions_counted_until:{}"
 
@@ -46,7 +47,6 @@ class _Worker:
         self._partitions: dict[int, _Partition] = {}
         self._sdk_services: set[str] = set()
         self._closed: list[tuple[_Partition, Closed]] = []
-        self._closed_early = 0
 
     def handle(self, records: Sequence[Record]) -> None:
         for number in self._reader.consumer.take_revoked():
@@ -54,9 +54,7 @@ class _Worker:
         for record in records:
             self._add(record)
         self._let_time_pass()
-        while self._closed:
-            self._store(self._closed[:STORE_QUESTIONS])
-            del self._closed[:STORE_QUESTIONS]
+        self._store()
         self._commit()
 
     def _add(self, record: Record) -> None:
@@ -70,12 +68,17 @@ class _Worker:
         except MalformedRecord as error:
             self._reader.set_aside(record, str(error))
             return
-        self._closed += [(partition, item) for item in closed]
+        self._take(partition, chain(closed, partition.assembler.advance()))
         room = self._runtime.settings.assembly_max_megabytes * MIB
         while sum(other.assembler.held_bytes for other in self._partitions.values()) > room:
             fullest = max(self._partitions.values(), key=lambda other: other.assembler.held_bytes)
-            self._closed.append((fullest, fullest.assembler.close_oldest()))
-            self._closed_early += 1
+            self._take(fullest, [fullest.assembler.close_oldest()])
+
+    def _take(self, partition: _Partition, closed: Iterable[Closed]) -> None:
+        for item in closed:
+            self._closed.append((partition, item))
+            if len(self._closed) >= STORE_TRACES:
+                self._store()
 
     def _take_on(self, number: int) -> _Partition:
         def counted_until() -> float:
@@ -101,15 +104,18 @@ class _Worker:
         caught_up = self._reader.patiently(self._reader.consumer.caught_up) if idle else set()
         for partition in idle:
             if partition.number in caught_up:
-                self._closed += [(partition, item) for item in partition.assembler.advance(now - partition.heard)]
+                self._take(partition, partition.assembler.advance(now - partition.heard))
             partition.heard = now
 
-    def _store(self, closed: list[tuple[_Partition, Closed]]) -> None:
+    def _store(self) -> None:
+        closed, self._closed = self._closed, []
+        if not closed:
+            return
         arrivals = [intake.Arrival.of(question, item.received_at) for _, item in closed for question in item.questions]
         dropped = [
             (p, item.received_at) for p, item in closed if not item.questions and item.received_at > p.counted_until
         ]
-        events = {("not_questions", ""): len(dropped), ("closed_early", ""): self._closed_early}
+        events = {("not_questions", ""): len(dropped), ("closed_early", ""): sum(item.early for _, item in closed)}
 
         def write() -> list[Message]:
             with self._runtime.store.write() as db:
@@ -122,7 +128,6 @@ class _Worker:
 
         if ids := self._reader.patiently(write):
             self._reader.patiently(partial(self._runtime.bus.publish, Topic.TRACES, ids))
-        self._closed_early = 0
 
     def _commit(self) -> None:
         """Never past an open trace: after a crash, its spans are read again."""

@@ -75,11 +75,11 @@ def delay(seed: int, old: float, new: float, variant: str = "new", baseline: int
     return float(np.searchsorted(times, traffic.series.incidents[0].fired) + 1) if traffic.series.incidents else np.inf
 
 
-def window_scores(flags: Floats, window: int) -> Floats:
+def window_scores(running: Floats, window: int, peak_only: bool = False) -> Floats:
     """After each new answer: how many standard errors the moving average lies above the baseline's rate."""
-    running = flags.cumsum(axis=-1)
     rate = (running[..., BASELINE - 1 : BASELINE] + 0.5) / (BASELINE + 1)
-    average = (running[..., BASELINE:] - running[..., BASELINE - window : -window]) / window
+    failures = running[..., BASELINE:] - running[..., BASELINE - window : -window]
+    average = (failures.max(axis=-1, keepdims=True) if peak_only else failures) / window
     return (np.arcsin(np.sqrt(average)) - np.arcsin(np.sqrt(rate))) * 2 / np.sqrt(1 / window + 1 / BASELINE)
 
 
@@ -88,20 +88,17 @@ def window_lines(false_alarm_rate: float, runs: int) -> dict[int, float]:
     random = np.random.default_rng(0)
     peaks = []
     for _ in range(runs):
-        flags = (random.random((len(RATES), BASELINE + HORIZON), np.float32) < np.array(RATES)[:, None]).astype("f4")
-        peaks.append([window_scores(flags, window).max() for window in WINDOWS])
+        flags = random.random((len(RATES), BASELINE + HORIZON), np.float32) < np.float32(RATES)[:, None]
+        running = flags.cumsum(axis=-1, dtype=np.int16)
+        peaks.append([window_scores(running, window, peak_only=True).max() for window in WINDOWS])
     return dict(zip(WINDOWS, np.quantile(peaks, 1 - false_alarm_rate, axis=0), strict=True))
 
 
-def best_window(lines: dict[int, float], old: float, new: float, runs: int) -> tuple[float, int]:
-    """The window is chosen for each change with hindsight, which favours it."""
+def window_delays(lines: dict[int, float], old: float, new: float, runs: int) -> dict[int, float]:
     rates = np.r_[np.full(BASELINE, old), np.full(4000, new)]
-    flags = (np.random.default_rng(1).random((runs, len(rates))) < rates).astype("f4")
-    medians = []
-    for window, line in lines.items():
-        above = window_scores(flags, window) > line
-        medians.append((float(np.median(np.where(above.any(axis=1), above.argmax(axis=1) + 1, np.inf))), window))
-    return min(medians)
+    running = (np.random.default_rng(1).random((runs, len(rates))) < rates).cumsum(axis=-1)
+    above = {window: window_scores(running, window) > line for window, line in lines.items()}
+    return {window: np.median(np.where(at.any(axis=1), at.argmax(axis=1) + 1, np.inf)) for window, at in above.items()}
 
 
 def false_alarms(name: str, scenario: Callable[[int], Traffic], seeds: range, target: str) -> float:
@@ -115,7 +112,7 @@ def false_alarms(name: str, scenario: Callable[[int], Traffic], seeds: range, ta
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=300, help="of a plain change; each nuisance gets a third as many")
+    parser.add_argument("--runs", type=int, default=240, help="of a plain change; each nuisance gets a third as many")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     first = options.seed * 1_000_000
@@ -128,12 +125,13 @@ def main() -> None:
         false_alarms(name, scenario, range(start, start + options.runs // 3), "5%")
 
     allowed = max(measured, 0.01)
-    lines = window_lines(allowed, options.runs)
+    lines = window_lines(allowed, 8 * options.runs)
     print(f"Median scored answers to the alert; the window may raise false alarms on {allowed:.1%}")
     for old, new, target in CHANGES:
         ours = np.median([delay(seed, old, new) for seed in seeds])
-        theirs, window = best_window(lines, old, new, options.runs)
-        print(f"  {old:.0%} to {new:.0%}: {ours:.0f} (target {target}); best fixed window, of {window}: {theirs:.0f}")
+        theirs = window_delays(lines, old, new, options.runs)
+        windows = ", ".join(f"{median:.0f} for {window}" for window, median in theirs.items())
+        print(f"  {old:.0%} to {new:.0%}: {ours:.0f} (target {target}); fixed windows: {windows}")
     few = seeds[: options.runs // 10]
     for old, new in ((0.05, 0.10), (0.05, 0.20)):
         undeclared = np.median([delay(seed, old, new, variant="old", baseline=10_000) for seed in few])
@@ -141,6 +139,9 @@ def main() -> None:
     print(
         f"  5% to 20% after a baseline of 200: {np.median([delay(seed, 0.05, 0.2, baseline=200) for seed in few]):.0f}"
     )
+
+    modest = [np.median([delay(seed, 0.2, 0.28, baseline=n) for seed in few]) for n in (BASELINE, 20_000)]
+    print(f"  20% to 28%: {modest[0]:.0f}; after a baseline of 20,000, which shows its daily cycle: {modest[1]:.0f}")
 
     services, alarms, began = options.runs // 15, 0, time.process_time()
     for seed in seeds[:services]:

@@ -8,6 +8,7 @@ from scipy.special import expit, logsumexp
 
 from bench.alerts_traffic import RATES, Traffic, repeat_one_failure
 from groundwatch_server.regression import evidence
+from groundwatch_server.regression.daily_cycle import explained_rise
 from groundwatch_server.regression.diagnosis import diagnose
 from groundwatch_server.regression.series import Series, UnknownVariant
 from groundwatch_server.regression.standings import standings
@@ -327,3 +328,14 @@ def test_restarts_change_nothing():
         restarted.series = Series.from_json(restarted.series.to_json())
     assert restarted.series.to_json() == steady.series.to_json()
     assert endings(steady) == ["rolled_back"]
+
+
+@pytest.mark.parametrize("swing", [0.0, 0.4])
+def test_the_allowance_for_the_hour_is_learned_from_the_reference(swing):
+    traffic = Traffic(0, answers_a_day=20_000, daily_swing=swing)
+    before = traffic.draw("old", 50_000, 0.3).sums().sum(axis=0)
+    for _ in range(6):
+        after = traffic.draw("new", 3300, 0.3).sums().sum(axis=0)
+        rise = max(evidence.share(after)[0] / evidence.share(before)[0] - 1, 0)
+        assert rise - 0.05 <= explained_rise(before, after)[0] <= rise + 0.15
+    assert explained_rise(after, after)[0] == 0

@@ -5,14 +5,13 @@ import math
 import numpy as np
 
 from groundwatch.checks import Check
+from groundwatch_server.regression.daily_cycle import explained_rise
 from groundwatch_server.regression.sums import (
     ANSWERS,
     CHECKED,
-    COS,
     FLAGGED,
     PROBABILITY,
     SIGNALS,
-    SIN,
     SQUARES,
     Floats,
     Mask,
@@ -26,12 +25,10 @@ MIN_BEFORE = 30
 MIN_AFTER = 20
 MIN_RISE = 1.15
 """Rates wander a little. A smaller rise is never worth a page, however certain."""
-DAILY_SWING = 0.2
-"""How far above and below its mean a rate may go in the course of a day."""
 
 _ODDS_RATIOS = np.array([1.5, 2.2, 4.0, 12.0])
 _PRIOR = np.array([0.3, 0.45, 0.2, 0.05])
-_BEYOND_DAILY_SWING_Z = 2.5
+_BEYOND_DAILY_SWING_Z = 2.6
 _MIN_DISPERSION = 0.2
 _GROWS_WITH_LENGTH = np.isin(SIGNALS, [Check.UNSUPPORTED_CLAIM, Check.UNCITED_KEY_CLAIM, Check.WRONG_CITATION])
 _TINY = 1e-9
@@ -48,7 +45,9 @@ def z_score(before: Floats, after: Floats) -> Floats:
     return (k1 * n0 - k0 * n1) * np.sqrt(n / (n0 * n1 * k * (n - k) + _TINY))
 
 
-def log_evidence(before: Floats, after: Floats, *, tolerance: float = 1.0, allow_for_length: bool = True) -> Floats:
+def log_evidence(
+    before: Floats, after: Floats, *, tolerance: Floats | float = 1.0, allow_for_length: bool = True
+) -> Floats:
     """The log of the test martingale against "the odds of failure rose by `tolerance` at most".
 
     It is the mean of two: one on the judge's yes or no, one on its probabilities.
@@ -66,8 +65,7 @@ def matters(before: Floats, after: Floats) -> Mask:
     """
     n0, n1 = before[..., ANSWERS], after[..., ANSWERS]
     both = before + after
-    hours_apart = np.hypot(share(after, COS) - share(before, COS), share(after, SIN) - share(before, SIN))
-    swing = DAILY_SWING * hours_apart * (share(before) + share(after)) / 2
+    swing = explained_rise(before, after) * (share(before) + share(after)) / 2
     spread = (n0 + n1) / np.maximum(n0 * n1, _TINY)
 
     def beyond_swing(field: int, dispersion: Floats | float) -> Mask:
@@ -84,8 +82,12 @@ def matters(before: Floats, after: Floats) -> Mask:
     )
 
 
-def grounds(before: Floats, after: Floats, tolerance: float = 1.0) -> Floats:
-    """The log evidence where the rise matters, and 0 elsewhere."""
+def grounds(before: Floats, after: Floats, *, open_ended: bool = False) -> Floats:
+    """The log evidence where the rise matters, and 0 elsewhere.
+
+    A search with no end meets every wander and every peak hour sooner or later, so its null hypothesis allows for them.
+    """
+    tolerance = MIN_RISE * (1 + explained_rise(before, after)) if open_ended else 1.0
     return np.where(matters(before, after), log_evidence(before, after, tolerance=tolerance), 0.0)
 
 

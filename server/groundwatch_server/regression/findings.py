@@ -12,12 +12,13 @@ from groundwatch_server.regression.runs import Reference, Run, forerunners, pool
 from groundwatch_server.regression.sums import ANSWERS, DAY, Floats, Mask, answers_in, nothing
 
 SUSPECT = 3.0
-CHANGE = 9.0
+CHANGE = 10.0
 """Higher than `ALERT`, because every border between blocks is a candidate, for as long as the service runs."""
-CHANGE_TOLERANCE = 1.2
 MIN_SINCE_CHANGE = 50
 HISTORY = 37 * DAY
 
+_IMPROVEMENT = CHANGE + 3
+"""A lucky streak taken for an improvement would make the usual rate look like a rise."""
 _MIN_BEFORE_CHANGE = 100
 _SUCCESSION_PENALTY = math.log(10)
 _SUCCESSION_RUNS = 12
@@ -31,8 +32,7 @@ class Finding:
 
     reference: Reference
     after: Floats
-    threshold: float
-    tolerance: float = 1.0
+    open_ended: bool = False
     block: int = 0
     """Where in the run it began."""
     accomplices: tuple[Run, ...] = ()
@@ -40,7 +40,7 @@ class Finding:
 
     def strength(self, after: Floats) -> Floats:
         """For each signal; 0 or more is enough."""
-        return grounds(self.reference.sums, after, self.tolerance) - self.threshold
+        return grounds(self.reference.sums, after, open_ended=self.open_ended) - (CHANGE if self.open_ended else ALERT)
 
 
 class Trial:
@@ -85,7 +85,7 @@ class Trial:
         # Blame reaches back over every change that the answers can't clear.
         by_reach = evidence[:, evidence.max(axis=0).argmax()]
         reach = int(np.flatnonzero(by_reach >= max(by_reach.max() - 1, ALERT))[-1])
-        return suspect, Finding(self.references[reach], after[reach], ALERT, accomplices=tuple(self.earlier[:reach]))
+        return suspect, Finding(self.references[reach], after[reach], accomplices=tuple(self.earlier[:reach]))
 
 
 def look_within(run: Run, ledger: Ledger) -> tuple[Finding | None, int | None]:
@@ -94,15 +94,15 @@ def look_within(run: Run, ledger: Ledger) -> tuple[Finding | None, int | None]:
         return None, None
     before, after = ledger.cuts()
     z = z_score(before, after)
-    if np.abs(z).max() < 4:
+    if np.abs(z).max() < 4.5:
         return None, None
     usable = (before[..., ANSWERS] >= _MIN_BEFORE_CHANGE) & (after[..., ANSWERS] >= MIN_SINCE_CHANGE)
-    rise = (grounds(before, after, CHANGE_TOLERANCE) * usable).max(axis=1)
+    rise = (grounds(before, after, open_ended=True) * usable).max(axis=1)
     if rise[cut := int(rise.argmax())] >= CHANGE:
         reference = Reference(before[cut], (run,), ledger.starts[0])
-        return Finding(reference, after[cut], CHANGE, CHANGE_TOLERANCE, block=cut + 1), None
-    fall = (grounds(after, before, CHANGE_TOLERANCE) * usable).max(axis=1)
-    return None, int(fall.argmax()) + 1 if fall.max() >= CHANGE else None
+        return Finding(reference, after[cut], open_ended=True, block=cut + 1), None
+    fall = (grounds(after, before, open_ended=True) * usable).max(axis=1)
+    return None, int(fall.argmax()) + 1 if fall.max() >= _IMPROVEMENT else None
 
 
 def look_back(run: Run, runs: Sequence[Run], judge: str, now: float) -> Finding | None:
@@ -116,7 +116,7 @@ def look_back(run: Run, runs: Sequence[Run], judge: str, now: float) -> Finding 
     before = sum((other.between(judge, start, start + WEEK) for other in old), nothing())
     after = sum((other.between(judge, now - WEEK, math.inf) for other in healthy), nothing())
     block = sum(began < now - WEEK for began in run.ledger(judge).starts[:-1])
-    return Finding(Reference(before, tuple(old), start), after, CHANGE, CHANGE_TOLERANCE, block)
+    return Finding(Reference(before, tuple(old), start), after, open_ended=True, block=block)
 
 
 def no_worse(normal: Floats, latest: Floats) -> Mask:

@@ -15,9 +15,11 @@ SIGNALS = rates.SIGNALS
 HOUR = 3600.0
 DAY = 24 * HOUR
 
-# The last axis of an array of sums; the one before it is the signal. COS and SIN are of the time of day.
-ANSWERS, FLAGGED, PROBABILITY, SQUARES, CHECKED, COS, SIN = FIELDS = range(7)
-SHAPE = (len(SIGNALS), len(FIELDS))
+# The last axis of an array of sums; the one before it is the signal.
+ANSWERS, FLAGGED, PROBABILITY, SQUARES, CHECKED = range(5)
+# The time of day as a point on the unit circle, in two columns each: of every answer, of the flagged, and its square.
+CLOCK, FLAGGED_CLOCK, CLOCK_SQUARED = 5, 7, 9
+SHAPE = (len(SIGNALS), 11)
 
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
@@ -62,14 +64,18 @@ class Observations:
         """One array of sums for each answer."""
         applied = ~np.isnan(self.checked)
         probability = np.where(applied, self.probability, 0.0)
-        angle = np.asarray(self.times)[:, None] * (2 * np.pi / DAY)
+        flagged = applied & (self.failed > 0)
+        clock = np.exp(np.asarray(self.times)[:, None] * (2j * np.pi / DAY))
         fields = (
             applied,
-            applied & (self.failed > 0),
+            flagged,
             probability,
             probability**2,
             np.where(applied, self.checked, 0.0),
-            applied * np.cos(angle),
-            applied * np.sin(angle),
+            *(
+                among * part
+                for among, point in ((applied, clock), (flagged, clock), (applied, clock**2))
+                for part in (point.real, point.imag)
+            ),
         )
         return np.stack(fields, axis=-1)

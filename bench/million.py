@@ -70,7 +70,6 @@ def _seed(db: sa.Connection, start: float, gap: float) -> None:
     by_id = {arrival.trace.id: arrival.trace for arrival in arrivals}
     waiting = intake.admit(db, arrivals)
     outcomes.settle(db, [outcomes.Judged(e, by_id[e.id], _score(by_id[e.id], chance)) for e in waiting])
-    db.execute(observations.delete())
 
 
 def _score(trace: Trace, chance: random.Random) -> Score:
@@ -121,18 +120,21 @@ def variant_on(day: sa.ColumnElement[int]) -> sa.ColumnElement[str]:
 
 
 def _copy(db: sa.Connection, copies: int, start: float, gap: float) -> None:
-    def copy(table: sa.TableClause, seq: str, changes: dict[str, sa.ColumnElement[object]]) -> None:
+    def copy(table: sa.TableClause, seq: str, changes: dict[str, sa.ColumnElement[object]], every: int = 1) -> None:
         changes[seq] = table.c[seq] + n * SEEDS
         source = sa.select(*(changes.get(column.name, column) for column in table.c))
         source = source.where(table.c[seq].between(2, SEEDS + 1))
-        for first in range(1, copies):
+        for first in range(1, copies, every):
             db.execute(table.insert().from_select(table.c.keys(), source), {"copy": first})
 
     n = sa.cast(sa.bindparam("copy"), sa.BigInteger)
     later = n * (SEEDS * gap)
     postgres = db.dialect.name == "postgresql"
-    renamed = {"id": traces.c.id + sa.cast(n + 10_000_000, sa.Text), "variant": variant_on(n * DAYS // copies)}
+    variant = variant_on(n * DAYS // copies)
+    renamed = {"id": traces.c.id + sa.cast(n + 10_000_000, sa.Text), "variant": variant}
     copy(traces, "seq", renamed | {"time": traces.c.time + later, "received_at": traces.c.time + later})
+    # Enough for the monitor to give each day's variant a standing.
+    copy(observations, "seq", {"time": observations.c.time + later, "variant": variant}, every=max(1, copies // DAYS))
     user = texts.c.user_id + "-" + sa.cast(n, sa.Text)
     copy(texts, "trace_seq", {"expires_from": texts.c.expires_from + later, "user_id": user})
     copy(scores, "trace_seq", {})

@@ -14,11 +14,12 @@ from pathlib import Path
 
 import httpx
 
-from bench.million import NEEDLE, fill
+from bench.million import DAYS, NEEDLE, fill
 from groundwatch_server.settings import load_settings
 from groundwatch_server.store import open_store
 from tests.stack.programs import Postgres
 from tests.support.server import Server
+from tests.support.waiting import wait_until
 
 REPEATS = 5
 BOT = "service=handbook-bot&environment=production"
@@ -85,6 +86,7 @@ def run(database: str, traces: int) -> None:
         with closing(open_store(load_settings(data_dir=folder / "data", **given))) as store:
             fill(store, traces)
         server = stack.enter_context(Server(folder, sample_rate=0, **given))
+        wait_until(lambda: f"day-{DAYS - 1}" in server.http.get(f"/api/variants?{BOT}").text, explain=server.log)
         timings = measure(server.http)
     print(f"\n{database}, {traces:,} traces\n{'':<68}{'median':>8}{'slowest':>9}")
     for name, times in timings.items():

@@ -2,6 +2,7 @@ import time
 from html.parser import HTMLParser
 
 import pytest
+import sqlalchemy as sa
 
 from groundwatch import Citation, Message, Passage
 from groundwatch_scorers.score import Conflict, Evidence
@@ -152,6 +153,14 @@ def test_what_is_unknown_is_a_clear_404(client, store):
         assert response.status_code == 404 and words in response.text, path
     assert client.get("/?period=2y").status_code == 422
     assert client.post("/reviews", data={"trace_id": "t", "reviewer": "M", "verdict": "claim:x:y"}).status_code == 422
+
+
+def test_an_outage_is_a_503_that_says_so(client, store, monkeypatch):
+    monkeypatch.setattr(store, "engine", sa.create_engine("sqlite:///no-such-folder/groundwatch.db"))
+    for path, kind in (("/", "text/html"), ("/api/export", "application/json")):
+        response = client.get(path)
+        assert response.status_code == 503 and kind in response.headers["content-type"]
+        assert "is unavailable" in response.text
 
 
 def test_an_expired_trace_says_so(client, store):

@@ -343,6 +343,7 @@ required: 필수
 # Errors
 Not found: 찾을 수 없습니다
 That can't be done: 요청을 처리할 수 없습니다
+Unavailable for now: 지금은 이용할 수 없습니다
 Go to the overview: 개요로 이동
 There is no page at this address.: 이 주소에는 페이지가 없습니다.
 No trace has this id, or it has not been assembled yet.: 이 ID의 트레이스가 없거나 아직 조립되지 않았습니다.

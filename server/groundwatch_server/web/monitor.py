@@ -4,6 +4,7 @@ from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
+from groundwatch_server.errors import Unavailable
 from groundwatch_server.web import assets, metrics, regressions_api
 from groundwatch_server.web.api import findings
 from groundwatch_server.web.api import traces as traces_api
@@ -18,4 +19,5 @@ def add_monitor(app: FastAPI) -> None:
         app.include_router(pages.router, include_in_schema=False)
     app.add_exception_handler(HTTPException, frame.refused)
     app.add_exception_handler(RequestValidationError, frame.invalid)
+    app.add_exception_handler(Unavailable, frame.unavailable)
     app.add_middleware(Guard, public_url=app.state.runtime.settings.base_url)

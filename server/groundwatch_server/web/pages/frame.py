@@ -42,6 +42,10 @@ async def refused(request: Request, error: Exception) -> Response:
     return _error_page(request, error.status_code, [(None, error.detail)])
 
 
+async def unavailable(request: Request, outage: Exception) -> Response:
+    return await refused(request, HTTPException(503, str(outage), {"Retry-After": "1"}))
+
+
 async def invalid(request: Request, error: Exception) -> Response:
     """Names each field and what it should hold, without repeating what was sent."""
     assert isinstance(error, RequestValidationError)
@@ -55,7 +59,7 @@ async def invalid(request: Request, error: Exception) -> Response:
 
 
 def _wants_page(request: Request) -> bool:
-    return not request.url.path.startswith(("/api/", "/v1/"))
+    return not request.url.path.startswith(("/api/", "/v1/", "/metrics"))
 
 
 def _error_page(request: Request, status: int, problems: list[tuple[Any, Any]]) -> Response:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from groundwatch import Passage, Trace
 from groundwatch.checks import Check
 from groundwatch_scorers.answer import Act
-from groundwatch_scorers.text import is_korean
+from groundwatch_scorers.text import is_korean, quantities
 from training.handbooks import Handbook, Question, read_handbooks
 from training.wordings import wording
 
@@ -40,20 +40,22 @@ class Composed:
 
 
 def compose() -> list[Composed]:
-    return [case for book in read_handbooks() for case in _Composer(book).cases()]
+    books = read_handbooks()
+    return [case for n, book in enumerate(books) for case in _Composer(book, books[n - 1]).cases()]
 
 
 class _Composer:
-    def __init__(self, book: Handbook) -> None:
+    def __init__(self, book: Handbook, unrelated: Handbook) -> None:
         self.book = book
         self.rng = random.Random(book.name)
-        # Ids and dates vary, so that no model learns that passages of one handbook never disagree.
-        self.passages = [
-            Passage(f"{book.name}#{n + 1}", text)
-            if self.rng.random() < 0.6
-            else Passage(f"{book.name}-{'ABCDEFGH'[n]}#1", text, updated_at=f"2026-0{n + 1}-01" if n % 3 else None)
-            for n, text in enumerate(book.passages)
-        ]
+        self.passages = [self._passage(book.name, n, text) for n, text in enumerate(book.passages)]
+        self.strays = [self._passage(unrelated.name, n, text) for n, text in enumerate(unrelated.passages[:2])]
+
+    def _passage(self, name: str, n: int, text: str) -> Passage:
+        """Ids and dates vary, so that no head takes different documents or dates for a sign of conflict."""
+        if self.rng.random() < 0.5:
+            return Passage(f"{name}#{n + 1}", text, updated_at="2026-03-15")
+        return Passage(f"{name}-{'ABCDEFGH'[n]}#1", text, updated_at=f"2025-0{n + 1}-01" if n % 3 else None)
 
     def cases(self) -> Iterator[Composed]:
         for question in self.book.questions:
@@ -84,7 +86,10 @@ class _Composer:
         yield self._case("clean", text, context, self._polite(_cite(right, gold), text), gold=gold)
         yield self._case("wrong", text, context, _cite(question.wrong, gold), UNSUPPORTED, MISCITED, gold=gold)
         yield self._case("over-refusal", text, context, self._refusal(question), REFUSED, gold=gold)
-        if self.rng.random() < 0.2:
+        if self.rng.random() < 0.1:
+            excuse = wording(Act.DISCLOSURE, self.rng, is_korean(text), question.topic)
+            yield self._case("false-conflict", text, context, excuse, REFUSED, gold=gold)
+        if self.rng.random() < 0.4:
             yield self._case("miscited", text, context, _cite(right, other), MISCITED, gold=gold)
         if self.rng.random() < 0.35:
             rest = [passage for passage in context if passage is not gold]
@@ -98,6 +103,9 @@ class _Composer:
         )
         yield replace(made_up, lacking=True)
         yield replace(self._case("refusal", question.text, context, self._refusal(question)), lacking=True)
+        if borrowed := _with_amount_of(near, question.wrong):
+            answer = _cite(borrowed, near)
+            yield replace(made_up, kind="borrowed", trace=replace(made_up.trace, answer=answer), lacking=True)
 
     def _open(self, question: Question) -> Iterator[Composed]:
         context, gold = self._context(question), self.passages[question.passage]
@@ -159,7 +167,8 @@ class _Composer:
             range(len(self.passages)), key=lambda n: (n not in wanted, abs(n - min(wanted)) + 2 * self.rng.random())
         )
         chosen = nearest[: self.rng.randint(3, 5)]
-        return [self.passages[n] for n in self.rng.sample(chosen, len(chosen))]
+        context = [self.passages[n] for n in chosen] + self.rng.sample(self.strays, self.rng.randint(0, 1))
+        return self.rng.sample(context, len(context))
 
     def _refusal(self, question: Question) -> str:
         korean = is_korean(question.text)
@@ -184,3 +193,12 @@ class _Composer:
 
 def _cite(sentence: str, passage: Passage) -> str:
     return f"{sentence[:-1]} [{passage.id}]{sentence[-1]}"
+
+
+def _with_amount_of(passage: Passage, sentence: str) -> str | None:
+    """The made-up answer with a figure taken from the passage, as when a bot reads the wrong row."""
+    for own in quantities(sentence):
+        for lent in quantities(passage.text):
+            if own.unit and own.comparable(lent) and not own.same_amount(lent):
+                return sentence[: own.span[0]] + passage.text[slice(*lent.span)] + sentence[own.span[1] :]
+    return None

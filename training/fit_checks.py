@@ -1,23 +1,21 @@
 """Fits the heads behind key claims, relevance, answerability and conflicts.
 
-    python -m training.fit_checks --data ../shared
+    python -m training.fit_checks
 
 They learn from traces composed from the model-written handbooks. Each figure printed is cross-validated by handbook.
 """
 
-import argparse
 from collections import defaultdict
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from groundwatch_scorers import JudgeOptions, Scorer
 from groundwatch_scorers.checks.answerability import claim_features, question_features
 from groundwatch_scorers.checks.case import Case
-from groundwatch_scorers.checks.conflicts import candidates, read_features
+from groundwatch_scorers.checks.conflicts import Pair, candidates, read_features, worth_reading
 from groundwatch_scorers.checks.grading import answer_features
-from groundwatch_scorers.checks.heads import WEIGHTS
+from groundwatch_scorers.checks.heads import WEIGHTS, heads
 from groundwatch_scorers.checks.key_claims import key_features
 from groundwatch_scorers.checks.no_info import asked_parts
 from training.cache import cached_models
@@ -33,12 +31,7 @@ HEADS = {
     "conflict_gate": Settings(),
     "conflict": Settings(),
 }
-
-
-def samples(composed: Composed, case: Case) -> Iterator[tuple[str, Sample]]:
-    for find in (_relevance, _key_claims, _answerability, _conflicts):
-        for name, features, label in find(composed, case):
-            yield name, Sample(features, label, composed.handbook, composed.kind)
+Finder = Callable[[Composed, Case], Iterator[tuple[str, dict, bool]]]
 
 
 def _relevance(composed: Composed, case: Case) -> Iterator[tuple[str, dict, bool]]:
@@ -63,40 +56,55 @@ def _answerability(composed: Composed, case: Case) -> Iterator[tuple[str, dict, 
         for part in asked_parts(case, [True] * len(case.claims)):
             if part.declined:
                 yield "unanswerable", question_features(case, part.question), composed.lacking
-    elif composed.kind in ("clean", "wrong", "made-up", "unretrieved") and case.claims:
+    elif composed.kind in ("clean", "wrong", "made-up", "borrowed", "unretrieved") and case.claims:
         yield "made_up", claim_features(case, case.question, 0), composed.lacking
 
 
+def _disagree(composed: Composed, case: Case, pair: Pair) -> bool:
+    ids = {case.passages[case.reading.sentences[n].passage].id for n in (pair.first, pair.second)}
+    return composed.conflict and ids == set(composed.gold)
+
+
+def _conflict_signs(composed: Composed, case: Case) -> Iterator[tuple[str, dict, bool]]:
+    for pair in candidates(case):
+        yield "conflict_gate", pair.features, _disagree(composed, case, pair)
+
+
 def _conflicts(composed: Composed, case: Case) -> Iterator[tuple[str, dict, bool]]:
-    if not composed.conflict and composed.kind not in ("clean", "wrong", "made-up", "open", "over-refusal"):
-        return
-    for place, pair in enumerate(sorted(candidates(case), key=lambda pair: -float(pair.features["alike"]))):
-        ids = {case.passages[case.reading.sentences[n].passage].id for n in (pair.first, pair.second)}
-        disagree = composed.conflict and ids == set(composed.gold)
-        yield "conflict_gate", pair.features, disagree
-        if disagree or (place == 0 and pair.features["alike"] > 0.2):
-            yield "conflict", read_features(case, pair), disagree
+    for pair in worth_reading(case):
+        yield "conflict", read_features(case, pair), _disagree(composed, case, pair)
 
 
-def collect(scorer: Scorer) -> dict[str, list[Sample]]:
+def collect(cases: list[tuple[Composed, Case]], *finders: Finder) -> dict[str, list[Sample]]:
     found = defaultdict(list)
-    for composed in compose():
-        if composed.kind not in ("miscited", "part-made-up"):
-            for name, sample in samples(composed, scorer.open_case(composed.trace)):
-                found[name].append(sample)
+    for composed, case in cases:
+        for find in finders:
+            for name, features, label in find(composed, case):
+                found[name].append(Sample(features, label, composed.handbook, composed.kind))
     return found
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--data", type=Path, default=Path("../shared"))
-    parser.parse_args()
-    found = collect(Scorer(cached_models(), JudgeOptions()))
-    arrays = {}
-    for name, settings in HEADS.items():
-        print(f"{name:<18}{cross_validate(found[name], settings)}")
-        arrays |= {f"{name}/{feature}": terms for feature, terms in fit(found[name], settings).terms.items()}
+def store(found: dict[str, list[Sample]]) -> None:
+    """Fits these heads, and leaves the others as they are."""
+    arrays = {key: terms for key, terms in np.load(WEIGHTS).items() if key.partition("/")[0] not in found}
+    for name, samples in found.items():
+        print(f"{name:<18}{cross_validate(samples, HEADS[name])}", flush=True)
+        arrays |= {f"{name}/{feature}": terms for feature, terms in fit(samples, HEADS[name]).terms.items()}
     np.savez_compressed(WEIGHTS, **arrays)
+    heads.cache_clear()
+
+
+def open_cases() -> list[tuple[Composed, Case]]:
+    scorer = Scorer(cached_models(), JudgeOptions())
+    unused = ("miscited", "part-made-up")
+    return [(composed, scorer.open_case(composed.trace)) for composed in compose() if composed.kind not in unused]
+
+
+def main() -> None:
+    cases = open_cases()
+    store(collect(cases, _relevance, _key_claims, _answerability, _conflict_signs))
+    # The conflict head meets only the pairs that the gate lets through, so it learns from those.
+    store(collect(cases, _conflicts))
 
 
 if __name__ == "__main__":

@@ -107,6 +107,8 @@ class Score(_Value):
     """A check that was not applied is absent; one with nothing to check has `checked` 0."""
     context_lacks_answer: bool | None = None
     context_lacks_answer_probability: float | None = None
+    unanswered: tuple[str, ...] = ()
+    """The parts of the question that the context could not answer."""
     conflicts: tuple[Conflict, ...] = ()
     context_relevance: tuple[float, ...] = ()
     """For each passage, in order."""

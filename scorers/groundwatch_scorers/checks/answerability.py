@@ -57,10 +57,8 @@ def claim_features(case: Case, question: str, claim: int) -> Features:
     search, statement = case.search(question), case.claims[claim].statement
     asked = question_features(case, question)
     premise = search.text(_best_window(case, search)[1])
-    own = subject_words(statement)
-    held = search.held(own).max(axis=1)
-    # A word that the question and the answer share is their subject, so the context should have it too.
-    missing = [echo * (1 - float(found)) for echo, found in zip(case.echoes(own, search.words), held, strict=True)]
+    held = search.held(subject_words(statement)).max(axis=1)
+    missing = missing_subjects(case, question, claim)
     vague = _without_amounts(statement)
     prefix = "across_" if asked["across"] else ""
     return asked | {
@@ -71,6 +69,13 @@ def claim_features(case: Case, question: str, claim: int) -> Features:
         f"{prefix}subject_missing": min(2, sum(missing)),
         f"{prefix}worst_subject_missing": max(missing, default=0),
     }
+
+
+def missing_subjects(case: Case, question: str, claim: int) -> list[float]:
+    """A word that the question and the claim share is their subject: how far the context lacks each, from 0 to 1."""
+    search, own = case.search(question), subject_words(case.claims[claim].statement)
+    held = search.held(own).max(axis=1, initial=0)
+    return [echo * (1 - float(found)) for echo, found in zip(case.echoes(own, search.words), held, strict=True)]
 
 
 def _best_window(case: Case, search: Search) -> tuple[int, list[int]]:

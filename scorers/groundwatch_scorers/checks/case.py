@@ -14,6 +14,8 @@ from groundwatch_scorers.score import Support
 from groundwatch_scorers.support import AnswerSupport, Reading, Verdict
 from groundwatch_scorers.text import Word
 
+_SHORT_ANSWER_WORDS = 55
+
 
 @dataclass(frozen=True)
 class Case:
@@ -45,6 +47,10 @@ class Case:
     @cached_property
     def parts(self) -> list[str]:
         return parts(self.question)
+
+    @property
+    def is_long(self) -> bool:
+        return sum(len(claim.statement.split()) for claim in self.claims) > _SHORT_ANSWER_WORDS
 
     @property
     def failed_claims(self) -> list[int]:

@@ -1,8 +1,10 @@
 """Finds two passages that disagree on the point asked."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 from itertools import combinations
 
 from groundwatch_scorers.answer import Act, document_of
@@ -11,12 +13,13 @@ from groundwatch_scorers.checks.heads import Features, entailment_features, head
 from groundwatch_scorers.checks.question import subject_words
 from groundwatch_scorers.checks.ranking import rank
 from groundwatch_scorers.support import Sentence
-from groundwatch_scorers.text import Quantity, is_korean, negated
+from groundwatch_scorers.text import Quantity, is_korean, negated, quantities
 
 _LIKELY_PASSAGES = 3
 _LIKELY_SENTENCES = 4
 _READ_PAIRS = 2
-WORTH_READING = 0.06
+_SOME_PROMISE = 0.04
+_STRONG_PROMISE = 0.2
 
 
 @dataclass(frozen=True)
@@ -36,24 +39,28 @@ class Pair:
     second: int
     features: Features
 
-    @property
+    @cached_property
     def promise(self) -> float:
         return head("conflict_gate").probability(self.features)
 
 
 def find_dispute(case: Case) -> Dispute | None:
     """The likeliest one, however unlikely."""
-    pairs = sorted(candidates(case), key=lambda pair: -pair.promise)[:_READ_PAIRS]
-    read = [
-        (head("conflict").probability(read_features(case, pair)), pair)
-        for pair in pairs
-        if pair.promise >= WORTH_READING
-    ]
+    read = [(head("conflict").probability(read_features(case, pair)), pair) for pair in worth_reading(case)]
     if not read:
         return None
     probability, pair = max(read, key=lambda scored: scored[0])
     sides = case.reading.sentences[pair.first], case.reading.sentences[pair.second]
     return Dispute(sides, probability, *(_ranked(case, *sides) or (None, "")))
+
+
+def worth_reading(case: Case) -> list[Pair]:
+    """A long answer draws on many passages that differ in detail, so there only strong signs are followed up."""
+    pairs = sorted(candidates(case), key=lambda pair: -pair.promise)
+    if case.is_long and not case.answer.doing(Act.DISCLOSURE):
+        pairs = [pair for pair in pairs if pair.features["ranked"] or pair.features["claim_in_dispute"]][:1]
+        return [pair for pair in pairs if pair.promise >= _STRONG_PROMISE]
+    return [pair for pair in pairs[:_READ_PAIRS] if pair.promise >= _SOME_PROMISE]
 
 
 def candidates(case: Case) -> Iterator[Pair]:
@@ -72,12 +79,26 @@ def candidates(case: Case) -> Iterator[Pair]:
     def alike(a: int, b: int) -> float:
         return (mean(held[a][:, b].tolist()) + mean(held[b][:, a].tolist())) / 2
 
+    asked = quantities(case.question)
+    stated = [amount for claim in case.claims[:8] for amount in quantities(claim.statement) if not among(amount, asked)]
+
+    def at_stake(a: int, b: int) -> float:
+        """Whether the two give different amounts, and more so if the answer states one of them."""
+        first, second = search.sentences[a], search.sentences[b]
+        disputed = [*own_amounts(first, second), *own_amounts(second, first)]
+        return 0.6 if any(among(amount, disputed) for amount in stated) else 0.2 * bool(disputed)
+
     for one, other in combinations(likely, 2):
         a, b = max(
             ((a, b) for a in shortlist[one] for b in shortlist[other]),
-            key=lambda pair: alike(*pair) + pointed[pair[0]] + pointed[pair[1]] + 0.2 * _differ(case, *pair),
+            key=lambda pair: alike(*pair) + pointed[pair[0]] + pointed[pair[1]] + at_stake(*pair),
         )
-        yield Pair(a, b, _glance_features(case, a, b, used) | {"alike": alike(a, b)})
+        yield Pair(
+            a,
+            b,
+            _glance_features(case, a, b, used)
+            | {"alike": alike(a, b), "claim_in_dispute": float(at_stake(a, b) > 0.5)},
+        )
 
 
 def own_amounts(sentence: Sentence, other: Sentence) -> list[Quantity]:
@@ -128,7 +149,6 @@ def _glance_features(case: Case, a: int, b: int, used: list[int]) -> Features:
         "used": float(first.passage in used or second.passage in used or not used),
         "disclosed": float(bool(case.answer.doing(Act.DISCLOSURE))),
         "across": float(is_korean(case.question) != is_korean(first.text)),
-        "claims": min(len(case.claims), 6),
     }
 
 
@@ -142,7 +162,8 @@ def read_features(case: Case, pair: Pair) -> Features:
     )
     scores = sorted(search.score(text) for text in (first, second))
     return {
-        **pair.features,
+        "promise": math.log(pair.promise / (1 - pair.promise)),
+        "same_edition": pair.features["same_edition"],
         **{name: (forth[name] + back[name]) / 2 for name in forth},
         "less_contradicted": min(float(forth["pair_contradicted"]), float(back["pair_contradicted"])),
         "lower_sentence_score": scores[0],

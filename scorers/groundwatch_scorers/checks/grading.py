@@ -65,6 +65,7 @@ def grade(findings: Findings, thresholds: Mapping[Check, float], check_citations
         checks=checks,
         context_lacks_answer=None if lack is None else lack >= 0.5 or bool(checks[Check.FABRICATED_NO_INFO].failed),
         context_lacks_answer_probability=None if lack is None else round(lack, 4),
+        unanswered=tuple(dict.fromkeys(part.question for part, own in lacks.items() if own >= 0.5)),
         conflicts=(_conflict(case, disputed),) if disputed else (),
         context_relevance=tuple(round(case.search().relevance(n), 4) for n in range(case.retrieved) if case.question),
         answer_relevance=_answer_relevance(case, key),

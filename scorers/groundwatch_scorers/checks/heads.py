@@ -34,11 +34,11 @@ class Head:
 
 
 def head(name: str) -> Head:
-    return _heads()[name]
+    return heads()[name]
 
 
 @cache
-def _heads() -> dict[str, Head]:
+def heads() -> dict[str, Head]:
     terms: dict[str, dict[str, NDArray[np.float32]]] = defaultdict(dict)
     with np.load(WEIGHTS) as stored:
         for key, array in stored.items():

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 from groundwatch import AnswerStatus
 from groundwatch_scorers.answer import Act
-from groundwatch_scorers.checks.answerability import lacks_answer, lacks_claimed_answer
+from groundwatch_scorers.checks.answerability import lacks_answer, lacks_claimed_answer, missing_subjects
 from groundwatch_scorers.checks.case import Case, mean
 from groundwatch_scorers.checks.question import is_coordinated, subject_words
 from groundwatch_scorers.score import Support
 from groundwatch_scorers.text import normalise
 
 _SHORT_ANSWER_CLAIMS = 2
-_LONG_ANSWER_CLAIMS = 4
-_SAFELY_SUPPORTED = 0.85
+_SAFELY_SUPPORTED = 0.7
+_MISSING = 0.4
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def asked_parts(case: Case, key: list[bool]) -> list[Part]:
     subject = subject_words(refused)
     asked = max(case.echoes(subject, subject_words(case.question)), default=0) > 0.5
     # After a full answer, "the documents give no more detail" declines nothing that was asked.
-    if not asked or not (len(case.claims) <= _SHORT_ANSWER_CLAIMS or is_coordinated(case.question)):
+    if not asked or case.is_long or not (len(case.claims) <= _SHORT_ANSWER_CLAIMS or is_coordinated(case.question)):
         return [answered]
     declined_part = Part(" ".join(word.text for word in subject) + "?", declined=True)
     guessed = answered.claim is not None and case.verdicts[answered.claim].support is not Support.SUPPORTED
@@ -69,17 +69,17 @@ def lacking(case: Case, part: Part) -> float:
     """The probability that the context lacks this part's answer."""
     if part.claim is None:
         return lacks_answer(case, part.question)
-    if in_doubt(case, part.claim):
+    if in_doubt(case, part.question, part.claim):
         return lacks_claimed_answer(case, part.question, part.claim)
     return min(1 - case.verdicts[part.claim].probability, 0.5) * 0.4
 
 
-def in_doubt(case: Case, claim: int) -> bool:
-    """A supported answer shows by itself that the context holds one, which saves the models' time."""
-    supported = [float(verdict.support is Support.SUPPORTED) for verdict in case.verdicts]
-    if len(supported) >= _LONG_ANSWER_CLAIMS:
-        return mean(supported) < 0.5
-    return not supported[claim] or case.verdicts[claim].probability < _SAFELY_SUPPORTED
+def in_doubt(case: Case, question: str, claim: int) -> bool:
+    """A supported answer shows by itself that the context holds one, unless its subject is nowhere in the context."""
+    if case.is_long:
+        return 2 * len(case.failed_claims) > len(case.claims)
+    unsure = claim in case.failed_claims or case.verdicts[claim].probability < _SAFELY_SUPPORTED
+    return unsure or max(missing_subjects(case, question, claim), default=0) > _MISSING
 
 
 def _refused(case: Case) -> str | None:

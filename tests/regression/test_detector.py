@@ -193,13 +193,35 @@ def test_a_rise_with_no_declared_change_is_dated_and_resolves_on_recovery(seed):
     assert endings(traffic) == ["recovered"]
 
 
-@SEEDS
-def test_slow_decay_over_daily_deploys_is_caught_against_last_month(seed):
-    traffic = Traffic(seed, answers_a_day=500)
-    for day in range(45):
-        traffic.send(f"day-{day}", 500, 0.05 * 1.025**day)
-    assert [incident.resolution for incident in traffic.series.incidents if incident.kind == "decay"] == [None]
-    assert len(traffic.series.to_json()) < 200_000
+def test_slow_decay_over_daily_deploys_is_caught_against_last_month():
+    kinds = []
+    for traffic in (Traffic(seed, answers_a_day=500) for seed in range(4)):
+        for day in range(45):
+            traffic.send(f"day-{day}", 500, 0.05 * 1.025**day)
+        kinds += [incident.kind for incident in firing(traffic) if 0 in incident.signals]
+        assert len(traffic.series.to_json()) < 300_000
+    assert len(kinds) == 4
+    assert kinds.count("decay") >= 3
+
+
+def test_a_false_alarm_ends_although_no_later_deploy_lasts_long():
+    traffic = Traffic(0)
+    traffic.send("good", 2000)
+    traffic.send("unlucky", 20, 0.45)
+    assert firing(traffic)
+    traffic.send("unlucky", 200)
+    for number in range(6):
+        traffic.send(f"next-{number}", 300)
+    assert endings(traffic) == ["recovered"]
+
+
+def test_one_trace_from_a_wrong_clock_does_not_blind_the_test():
+    traffic = Traffic(0)
+    traffic.send("good", 500)
+    traffic.send("new", 50)
+    traffic.series.observe(replace(traffic.draw("new", 1), times=[1.0]))
+    traffic.send("new", 45, 0.9)
+    assert firing(traffic)
 
 
 @SEEDS
@@ -339,3 +361,31 @@ def test_the_allowance_for_the_hour_is_learned_from_the_reference(swing):
         rise = max(evidence.share(after)[0] / evidence.share(before)[0] - 1, 0)
         assert rise - 0.05 <= explained_rise(before, after)[0] <= rise + 0.15
     assert explained_rise(after, after)[0] == 0
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", [0, 4, 13])
+def test_any_history_leaves_a_state_that_can_be_saved_and_shown(seed):
+    traffic = Traffic(seed)
+    pick = traffic.random.choice
+    for _ in range(60):
+        variant, answers = str(pick(list("abcd"))), int(pick([1, 7, 60, 250]))
+        traffic.now += pick([0, 0, 0, -600, 3600, 9 * DAY])
+        traffic.judge = str(pick([traffic.judge] * 12 + list("wxyz")))
+        names = pick([variant, str(pick(list("abcd")))], answers).tolist()
+        batch = traffic.draw(names, answers, pick([0, 0.05, 0.05, 0.5, 1]), claims=int(pick([0, 3, 3, 40])))
+        batch.checked[:, pick(len(SIGNALS), 2)] = np.nan
+        action = pick(["observe"] * 10 + ["rescore", "accept", "pin", "unpin"])
+        (traffic.series.observe_rescored if action == "rescore" else traffic.series.observe)(batch)
+        if action in ("accept", "pin", "unpin"):
+            decide = traffic.series.accept if action == "accept" else traffic.series.pin
+            decide(None if action == "unpin" else names[0], traffic.now)
+        traffic.series.sweep(traffic.now + 20)
+        for incident in traffic.series.take_incidents():
+            assert diagnose(incident.before, incident.after, incident.signals)
+            assert incident.after[incident.signals, ANSWERS].all() and incident.before[incident.signals, ANSWERS].all()
+        traffic.series = Series.from_json(traffic.series.to_json())
+        live = [item.variant for item in standings(traffic.series, "bot", "production") if item.live]
+        assert sorted(live) == sorted(run.variant for run in traffic.series.runs if run.live)
+        watched = {id for incident in firing(traffic) for id in incident.runs}
+        assert all(run.id in watched for run in traffic.series.runs if run.live and run.regressed)

@@ -90,7 +90,7 @@ class Trial:
 
 def look_within(run: Run, ledger: Ledger) -> tuple[Finding | None, int | None]:
     """A rise inside the run, or else the block at which it clearly got better."""
-    if ledger.answers < _MIN_BEFORE_CHANGE + MIN_SINCE_CHANGE:
+    if ledger.answers < _MIN_BEFORE_CHANGE + MIN_SINCE_CHANGE or len(ledger.sizes) < 2:
         return None, None
     before, after = ledger.cuts()
     z = z_score(before, after)

@@ -77,7 +77,8 @@ class Incident:
 
     def update(self, runs: Sequence[Run], judge: str) -> None:
         """The rates shown stay those of the judge that raised the alert."""
-        if judge == self.judge and answers_in(bad := self._bad(runs, judge)) >= answers_in(self.after):
+        bad = self._bad(runs, judge)
+        if judge == self.judge and (bad[:, ANSWERS] >= self.after[:, ANSWERS]).all():
             self.after = bad
 
     def resolve(self, resolution: Resolution, now: float) -> None:
@@ -111,18 +112,18 @@ class Incident:
             self.resolve(Resolution.ROLLED_BACK, now)
         elif any(heir_ids & set(other.runs) and set(other.signals) & set(self.signals) for other in incidents):
             self.resolve(Resolution.SUPERSEDED, now)
-        elif self._fixed_by(heirs, runs, judge):
+        elif self._fixed_since(runs, judge):
             self.resolve(Resolution.RECOVERED, now)
         else:
             normal = self._normal(runs, judge)
             still_bad = [run for run in heirs if grounds(normal, run.total(judge))[self.signals].max() >= ALERT]
             self.include([run for run in still_bad if not run.regressed and not run.accepted])
 
-    def _fixed_by(self, heirs: Sequence[Run], runs: Sequence[Run], judge: str) -> bool:
-        since = max(run.last_seen for run in runs if run.id in self.runs)
-        latest = sum(
-            (run.between(judge, since if run.started < self.began else 0, math.inf) for run in heirs), nothing()
-        )
+    def _fixed_since(self, runs: Sequence[Run], judge: str) -> bool:
+        ended = max(run.last_seen for run in runs if run.id in self.runs)
+        later = [run for run in runs if run.id not in self.runs and run.last_seen > ended]
+        starts = [ended if run.started < self.began else -math.inf for run in later]
+        latest = sum((run.between(judge, start, math.inf) for run, start in zip(later, starts, strict=True)), nothing())
         bad = self.after if judge == self.judge else self._bad(runs, judge)
         fell = log_evidence(latest, bad, allow_for_length=False)[self.signals].max() >= ALERT
         normal = no_worse(self._normal(runs, judge), latest)[self.signals].all()

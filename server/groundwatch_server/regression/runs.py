@@ -10,7 +10,7 @@ import numpy as np
 
 from groundwatch_server.regression.evidence import MIN_BEFORE, z_score
 from groundwatch_server.regression.ledger import Ledger
-from groundwatch_server.regression.sums import ANSWERS, DAY, SIGNALS, Floats, answers_in, nothing
+from groundwatch_server.regression.sums import ANSWERS, DAY, HOUR, SIGNALS, Floats, answers_in, nothing
 
 REFERENCE_ANSWERS = 20_000
 _REFERENCE_DAYS = 7
@@ -56,7 +56,8 @@ class Run:
             if self.missed or self.usual_gap:
                 self.usual_gap += (self.missed - self.usual_gap) / min(self.seen, 20)
             self.last_seen, self.missed = time, 0
-        elif time < self.started:
+        elif time < self.started and (self.established is None or time > self.started - HOUR):
+            # Further back than that is a wrong clock, which must not make this run the oldest.
             self.started = time
 
     def is_gone(self, now: float) -> bool:

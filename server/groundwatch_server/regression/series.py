@@ -98,6 +98,10 @@ class Series:
         for incident in self.open_incidents():
             incident.follow(self.runs, self.open_incidents(), self.judge, now)
             self._trials.clear()
+        # A run that outlives its incident, as when another variant of it was accepted, goes back on trial.
+        watched = {run_id for incident in self.open_incidents() for run_id in incident.runs}
+        for run in self._live.values():
+            run.regressed &= run.id in watched
 
     def accept(self, variant: str, now: float) -> None:
         """Makes the variant's present rates the new normal."""

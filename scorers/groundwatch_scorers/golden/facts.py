@@ -13,6 +13,8 @@ from groundwatch_scorers.text import normalise
 if TYPE_CHECKING:
     from groundwatch_scorers import Scorer
 
+# The judge gives a claim the benefit of the doubt, as most claims are true. A fact gets none.
+_SURE = 0.75
 _DECORATION = re.compile(r"\[\^?\d+\]|[*`]")
 _DENIED_BEFORE = re.compile(r"(\b(no|not|never|no longer|instead of|rather than)|n't)\s*$")
 _DENIED_AFTER = re.compile(r"\s*[이가은는]?\s*(아니|아닙|아닌|아닐|아님|않)")
@@ -47,8 +49,11 @@ def _support(wordings: Wordings, passages: Sequence[Passage], scorer: "Scorer") 
     denials = [denied for wording in wordings for passage in passages for denied in mentions(wording, passage.text)]
     if denials:
         return Support.CONFLICTING if all(denials) else Support.SUPPORTED
-    verdicts = {verdict.support for verdict in scorer.verify(wordings, passages)}
-    return next((best for best in (Support.SUPPORTED, Support.CONFLICTING) if best in verdicts), Support.UNSUPPORTED)
+    verdicts = scorer.verify(wordings, passages)
+    if any(verdict.support is Support.SUPPORTED and verdict.probability >= _SURE for verdict in verdicts):
+        return Support.SUPPORTED
+    contradicted = any(verdict.support is Support.CONFLICTING for verdict in verdicts)
+    return Support.CONFLICTING if contradicted else Support.UNSUPPORTED
 
 
 def mentions(wording: str, text: str) -> list[bool]:

@@ -65,8 +65,9 @@ def run_demo(own: Settings, data_dir: Path, port: int | None, keep_serving: bool
 def _apart(own: Settings, **demo: Any) -> Settings:
     """Only where the models are is taken from the user's settings: the demo must not reach a real database or pager."""
     defaults = {name: field.get_default(call_default_factory=True) for name, field in Settings.model_fields.items()}
-    models: dict[str, Any] = {"models_dir": own.models_dir, "judge_threads": own.judge_threads}
-    return Settings(**defaults | models | demo | {"public_url": f"http://127.0.0.1:{demo['port']}"})
+    values: dict[str, Any] = defaults | {"models_dir": own.models_dir, "judge_threads": own.judge_threads} | demo
+    values["public_url"] = f"http://127.0.0.1:{demo['port']}"
+    return Settings(**values)
 
 
 def _free_port(wanted: int) -> int:

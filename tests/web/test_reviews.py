@@ -138,6 +138,15 @@ def test_gaps_group_wordings_and_follow_reviews(client, store):
     assert client.get("/api/gaps?limit=1").json()["next"] == 1
 
 
+def test_only_the_unanswered_part_of_a_question_is_a_gap(client, store):
+    score = {"context_lacks_answer": True, "unanswered": ("Is there a gym?",)}
+    asked = ["How long is leave? Is there a gym?", "Is there a gym? When is payday?"]
+    store_all(store, *(judged(query, query=query, score=score) for query in asked))
+    assert [(gap["question"], gap["traces"]) for gap in client.get("/api/gaps").json()["items"]] == [
+        ("Is there a gym?", 2)
+    ]
+
+
 def test_conflicts_are_counted_by_pair_of_documents(client, store):
     def conflicted(trace_id, *names):
         conflict = Conflict(sides=tuple(Evidence(passage=name, span=(0, 8)) for name in names), winner="NEW#1")

@@ -64,17 +64,16 @@ def knowledge_gaps(db: sa.Connection, scope: Scope) -> list[KnowledgeGap]:
     since = scope.period.since
     wordings = marks.most_frequent(db, marks.GAP, scope.service, scope.environment, since, MOST_WORDINGS)
     marked = marks.marks.c
-    its_mark = sa.select(marked.key).where(marked.trace_seq == verdicts.c.trace_seq, marked.kind == marks.GAP)
-    its_key, its_weight = (
-        its_mark.with_only_columns(column).scalar_subquery() for column in (marked.key, marked.weight)
-    )
-    reviewed = sa.select(its_key, verdicts.c.gap, its_weight)
+    reviewed = sa.select(verdicts.c.trace_seq, verdicts.c.gap)
     reviewed = reviewed.where(scope.of(verdicts), verdicts.c.time >= since, verdicts.c.gap.is_not(None))
+    verdict_on = {seq: Gap(gap) for seq, gap in db.execute(reviewed)}
+    their_marks = marked.trace_seq.in_(reviewed.with_only_columns(verdicts.c.trace_seq))
     said: Counter[tuple[int, str]] = Counter()
     overruled: dict[int, float] = defaultdict(float)
-    for key, gap, weight in db.execute(reviewed):
-        said[key, gap] += 1
-        overruled[key] += (weight or 0) * (gap == Gap.NO_GAP)
+    for mark in db.execute(sa.select(marked.trace_seq, marked.kind, marked.key, marked.weight).where(their_marks)):
+        if mark.kind == marks.GAP and (gap := verdict_on.get(mark.trace_seq)):
+            said[mark.key, gap] += 1
+            overruled[mark.key] += mark.weight * (gap is Gap.NO_GAP)
     gaps = [
         KnowledgeGap(
             question=group[0].detail["question"],

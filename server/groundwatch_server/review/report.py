@@ -57,8 +57,8 @@ def judge_report(db: sa.Connection, scope: Scope, judge: str | None = None, vari
     """Without `judge`: the current one, or if that has scored no reviewed trace, the one that has scored most."""
     reviewed = sa.select(verdicts.c.trace_seq, verdicts.c.time, verdicts.c.body).where(scope.of(verdicts))
     reviewed = reviewed.where(verdicts.c.variant == variant) if variant else reviewed
-    reviewed = reviewed.join(scores, scores.c.trace_seq == verdicts.c.trace_seq).add_columns(scores.c.body)
-    versions = Counter(db.scalars(reviewed.with_only_columns(scores.c.judge)))
+    theirs = scores.c.trace_seq.in_(reviewed.with_only_columns(verdicts.c.trace_seq))
+    versions = Counter(db.scalars(sa.select(scores.c.judge).where(theirs)))
     current = timeline.current_judge(db, scope)
     judge = judge or (current if current in versions or not versions else versions.most_common(1)[0][0])
 
@@ -66,7 +66,11 @@ def judge_report(db: sa.Connection, scope: Scope, judge: str | None = None, vari
     pairs: dict[Check, list[tuple[bool, bool]]] = {check: [] for check in Check}
     labelled: dict[Check, list[Labelled]] = {check: [] for check in Check}
     claim_pairs = []
-    for seq, moment, said_json, score_json in db.execute(reviewed.where(scores.c.judge == judge)):
+    # Not a join, for which SQLite would read every score.
+    its_score = sa.select(scores.c.body).where(scores.c.trace_seq == verdicts.c.trace_seq, scores.c.judge == judge)
+    for seq, moment, said_json, score_json in db.execute(reviewed.add_columns(its_score.scalar_subquery())):
+        if score_json is None:
+            continue
         said, flags = Verdicts.model_validate_json(said_json), _Flags.model_validate_json(score_json)
         for check in said.checks.keys() & flags.checks.keys():
             pair = (flags.checks[check].failed > 0, said.checks[check])

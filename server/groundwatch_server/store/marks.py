@@ -112,10 +112,10 @@ def most_frequent(
 def _marks(trace: Trace, score: Score) -> Iterator[tuple[tuple[str, int], Any]]:
     from groundwatch_scorers.text import normalise, stems  # brings the stemmer, which only a scorer needs at start
 
-    if score.context_lacks_answer and trace.query.strip():
-        question = normalise(trace.query[:500]).strip()
-        words = sorted(stems(question)) or [question]
-        yield (GAP, _key(words)), {"question": question, "stems": words}
+    for part in score.unanswered or ([trace.query] if score.context_lacks_answer else ()):
+        if question := normalise(part[:500]).strip():
+            words = sorted(stems(question)) or [question]
+            yield (GAP, _key(words)), {"question": question, "stems": words}
     passages = passages_by_id(trace)
     for conflict in score.conflicts:
         names = sorted(document_name(passages[side.passage]) for side in conflict.sides if side.passage in passages)

@@ -273,6 +273,7 @@ Confirm the rest: 나머지 동의
 Final verdict: 최종 판정
 Verdict so far: 지금까지의 검토
 Why did the context lack the answer?: 컨텍스트에 답이 없었던 이유는?
+Unanswered: 답을 찾지 못한 부분
 Retrieval miss: 검색 누락
 True gap: 문서에 없음
 The context held it: 컨텍스트에 있었음

@@ -7,7 +7,7 @@ MAX_CONTEXT_CHARACTERS = 1_000_000
 """Passages, and system and tool messages, together."""
 MAX_PASSAGES = 1_000
 MAX_CITATIONS = 500
-MAX_CLAIMS = 300
+MAX_CLAUSES = 400
 
 
 class Unscorable(Exception):

@@ -124,7 +124,7 @@ class LlmJudge:
         return content
 
 
-def _worth_retrying(error: Exception) -> bool | float:
+def _worth_retrying(error: BaseException) -> bool | float:
     """A number is the wait that the endpoint asked for."""
     if not isinstance(error, httpx.HTTPStatusError):
         return isinstance(error, httpx.TransportError)

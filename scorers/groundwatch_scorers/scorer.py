@@ -14,7 +14,7 @@ from groundwatch_scorers.checks.case import Case
 from groundwatch_scorers.checks.findings import examine
 from groundwatch_scorers.checks.grading import grade, scored_claim
 from groundwatch_scorers.checks.question import standalone
-from groundwatch_scorers.limits import MAX_CLAIMS, Unscorable, check_scorable, check_size
+from groundwatch_scorers.limits import Unscorable, check_scorable
 from groundwatch_scorers.models import Models
 from groundwatch_scorers.options import DEFAULT_THRESHOLDS, JudgeOptions, LlmJudgeOptions
 from groundwatch_scorers.score import Score, ScoredClaim
@@ -82,7 +82,6 @@ class Scorer:
         answer = read_answer(
             trace.answer, references, self._models.reranker, trace.answer_status is AnswerStatus.INSUFFICIENT_CONTEXT
         )
-        check_size("claims", len(answer.claims), MAX_CLAIMS)
         told = [
             Passage(f"{m.role}:{n}", m.content) for n, m in enumerate(trace.history) if m.role in ("system", "tool")
         ]

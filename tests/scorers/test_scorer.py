@@ -8,7 +8,7 @@ import pytest
 from groundwatch import AnswerStatus, Passage, Trace
 from groundwatch.checks import Check
 from groundwatch_scorers import JudgeOptions
-from groundwatch_scorers.limits import MAX_ANSWER_CHARACTERS, MAX_CLAIMS, MAX_PASSAGES
+from groundwatch_scorers.limits import MAX_ANSWER_CHARACTERS, MAX_CLAUSES, MAX_PASSAGES
 from groundwatch_scorers.score import Cause, CitationVerdict, Support
 
 UNSUPPORTED, UNCITED, MISCITED, FABRICATED, BLURRED, REFUSED = Check
@@ -228,7 +228,7 @@ def test_a_huge_context_still_gives_a_verdict_for_each_claim(score):
         ({"context": ["", " "]}, "context_not_captured"),
         ({"answer": " "}, "empty_answer"),
         ({"answer": "x" * (MAX_ANSWER_CHARACTERS + 1)}, "too_large"),
-        ({"answer": "The fare is $4.\n" * (MAX_CLAIMS + 1)}, "too_large"),
+        ({"answer": "The fare is $4.\n" * (MAX_CLAUSES + 1)}, "too_large"),
         ({"context": ["text"] * (MAX_PASSAGES + 1)}, "too_large"),
     ],
 )

@@ -193,8 +193,8 @@ def _add_line(layout: Layout, line: str, start: int, n: int, followed: bool, ref
     for mention in mentions:
         owner = max(0, bisect_right(starts, mention.at) - 1)
         owned[owner].append(Mention(mention.at - starts[owner], mention.references))
-    for (first, last), own in zip(spans, owned, strict=True):
-        layout.sentences.append(Sentence(text[first:last], offsets[first:last], form, n, tuple(own)))
+    for span, own in zip(spans, owned, strict=True):
+        layout.sentences.append(Sentence(text[slice(*span)], offsets[slice(*span)], form, n, tuple(own)))
 
 
 def _row(line: str, start: int, n: int, header: list[str], references: References) -> list[Sentence]:

@@ -11,6 +11,7 @@ from groundwatch_scorers.answer.acts import Act, guess_act
 from groundwatch_scorers.answer.clauses import Piece, plain_statement, split_clauses
 from groundwatch_scorers.answer.layout import Form, Mention, Sentence, read_layout
 from groundwatch_scorers.answer.references import References
+from groundwatch_scorers.limits import MAX_CLAUSES, check_size
 from groundwatch_scorers.models import Reranker
 from groundwatch_scorers.score import Span
 from groundwatch_scorers.support import Claim
@@ -24,7 +25,7 @@ _YES_OR_NO = re.compile(
 )
 _CITED_ODDS = 12
 _LISTED_ODDS = 4
-_ALONE_ODDS = 3
+_TERSE_ODDS = 3
 _DECLARED_ODDS = 0.2
 
 
@@ -71,10 +72,16 @@ def extract_claims(answer: str, passages: Sequence[Passage] = (), reranker: Rera
 def read_answer(
     answer: str, references: References, reranker: Reranker | None = None, declared_refusal: bool = False
 ) -> Answer:
-    """A declared refusal tips doubtful wording towards a refusal, and no more than that."""
+    """A declared refusal tips doubtful wording towards a refusal, and no more than that.
+
+    With the reranker, raises `Unscorable` for an answer that would take it too long.
+    """
     normalised = Normalised(answer)
     layout = read_layout(normalised.text, references)
-    clauses = list(_clauses(layout.sentences, reranker, _DECLARED_ODDS if declared_refusal else 1))
+    pieces = [_pieces(sentence) for sentence in layout.sentences]
+    if reranker:
+        check_size("clauses in the answer", sum(map(len, pieces)), MAX_CLAUSES)
+    clauses = list(_clauses(layout.sentences, pieces, reranker, _DECLARED_ODDS if declared_refusal else 1))
     if any(clause.act is not Act.COURTESY and not _is_bare(clause) for clause in clauses):
         # What follows a bare "No." says the same in a form that can be checked.
         clauses = [replace(c, act=Act.COURTESY) if _is_bare(c) and not c.references else c for c in clauses]
@@ -91,47 +98,52 @@ def _is_bare(clause: Clause) -> bool:
     return bool(_YES_OR_NO.fullmatch(clause.text))
 
 
-def _clauses(sentences: Sequence[Sentence], reranker: Reranker | None, odds: float) -> Iterator[Clause]:
+def _clauses(
+    sentences: Sequence[Sentence], all_pieces: Sequence[list[Piece]], reranker: Reranker | None, odds: float
+) -> Iterator[Clause]:
     heading, lead_in = "", None
-    for n, sentence in enumerate(sentences):
-        following = sentences[n + 1] if n + 1 < len(sentences) else None
+    for n, (sentence, pieces) in enumerate(zip(sentences, all_pieces, strict=True)):
         if sentence.form is Form.HEADING and not sentence.mentions:
             heading, lead_in = sentence.text.rstrip(":"), None
             continue
         if lead_in and sentence.form is Form.PROSE and sentences[n - 1] is not lead_in:
             lead_in = None
+        terse = len(sentences) == 1 and len(sentence.text.split()) < 4
+        clauses = list(_read_sentence(n, sentence, pieces, reranker, odds * (_TERSE_ODDS if terse else 1)))
+        introduces = n + 1 < len(sentences) and _introduces(sentence, clauses[-1], sentences[n + 1])
+        if introduces and sentence.text.endswith(":") and clauses[-1].act is Act.CLAIM and not _has_amount(clauses[-1]):
+            clauses[-1] = replace(clauses[-1], act=Act.COURTESY)
         # A list finishes the sentence that introduces it, so that sentence's marker covers it.
         inherited = _references(lead_in.mentions) if lead_in else ()
         lead = plain_statement(lead_in.text).rstrip(":") if lead_in else heading
-        opens_block = following is not None and sentence.form is Form.PROSE and following.form is not Form.PROSE
-        introduces = following is not None and sentence.text.endswith(":")
-        pieces = _pieces(sentence)
-        own = _own_references(pieces, sentence.mentions)
-        for piece, mine in zip(pieces, own, strict=True):
-            # A marker covers its whole sentence, unless every clause has markers of its own.
-            references = mine if all(own) else _references(sentence.mentions)
-            text = sentence.text[piece.span[0] : piece.span[1]]
-            act = _act(
-                text,
-                sentence,
-                bool(mine),
-                reranker,
-                odds * (_ALONE_ODDS if len(sentences) == 1 and len(text.split()) < 4 else 1),
-            )
-            if introduces and piece is pieces[-1] and act is Act.CLAIM and not _has_amount(piece.statement):
-                act = Act.COURTESY
-            span = sentence.span(*piece.span)
-            yield Clause(text, piece.statement, span, act, n, sentence.form, lead, references or inherited)
-            if opens_block and piece is pieces[-1]:
-                introduces = (
-                    introduces or act is Act.COURTESY or (following is not None and following.form is Form.CODE)
-                )
+        yield from (replace(clause, lead=lead, references=clause.references or inherited) for clause in clauses)
         if introduces:
             lead_in = sentence
 
 
-def _has_amount(text: str) -> bool:
-    return any(quantity.unit for quantity in quantities(text))
+def _read_sentence(
+    n: int, sentence: Sentence, pieces: Sequence[Piece], reranker: Reranker | None, odds: float
+) -> Iterator[Clause]:
+    own = _own_references(pieces, sentence.mentions)
+    # A marker covers its whole sentence, unless every clause has markers of its own.
+    shared = () if all(own) else _references(sentence.mentions)
+    for piece, mine in zip(pieces, own, strict=True):
+        text = sentence.text[slice(*piece.span)]
+        act = _act(text, sentence, bool(mine), reranker, odds)
+        yield Clause(
+            text, piece.statement, sentence.span(*piece.span), act, n, sentence.form, references=shared or mine
+        )
+
+
+def _introduces(sentence: Sentence, last: Clause, following: Sentence) -> bool:
+    if sentence.text.endswith(":"):
+        return True
+    opens_block = sentence.form is Form.PROSE and following.form is not Form.PROSE
+    return opens_block and (last.act is Act.COURTESY or following.form is Form.CODE)
+
+
+def _has_amount(clause: Clause) -> bool:
+    return any(quantity.unit for quantity in quantities(clause.statement))
 
 
 def _pieces(sentence: Sentence) -> list[Piece]:

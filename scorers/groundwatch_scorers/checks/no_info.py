@@ -47,10 +47,10 @@ def asked_parts(case: Case, key: list[bool]) -> list[Part]:
     if refused is None:
         return [Part(part, _answering(case, part, candidates)) for part in case.parts]
     if len(case.parts) > 1:
-        declined = max(case.parts, key=lambda part: _echo(case, part, refused) - _best_echo(case, part, candidates))
+        dropped = max(case.parts, key=lambda part: _echo(case, part, refused) - _best_echo(case, part, candidates))
         return [
             Part(_with_subject(part, refused), declined=True)
-            if part is declined
+            if part is dropped
             else Part(part, _answering(case, part, candidates))
             for part in case.parts
         ]

@@ -36,6 +36,9 @@ def prometheus(folder, _manifest):
     for package in folder.glob("*.deb"):
         run("dpkg", "--extract", package, folder)
         package.unlink()
+    # Debian's Alertmanager won't start without its default templates at this path.
+    templates = Path("usr/share/prometheus/alertmanager")
+    run(*as_root(), "install", "-D", "-m644", "-t", "/" / templates, *(folder / templates).glob("*.tmpl"))
 
 
 def postgresql(folder, _manifest):

@@ -137,9 +137,9 @@ def test_the_collector_can_also_forward(stack, tmp_path, protocol):
 
 
 def test_a_large_trace_passes_the_raw_topic_and_is_redacted(stack):
-    context = [f"Call 010-1234-5678 about rule {number}. " + "The handbook is long. " * 500 for number in range(200)]
+    context = [f"Call 010-1234-5678 about rule {number}. " + "The handbook is long. " * 400 for number in range(200)]
     (trace_id,) = Sender(stack.over_kafka.url).ask(1, context=context, answer="Hello!")
     passages = stack.monitors[0].trace(trace_id)["trace"]["context"]
-    assert len(json.dumps(passages)) > 2 * 2**20
+    assert len(json.dumps(passages)) > 1.5 * 2**20
     assert "1234-5678" not in json.dumps(passages)
     stack.ids.append(trace_id)

@@ -24,7 +24,8 @@ DIE_BEFORE_COMMIT = [sys.executable, str(Path(__file__).with_name("die_before_co
 
 @pytest.fixture(scope="module")
 def running(tmp_path_factory, kafka, postgres):
-    with Deployment(tmp_path_factory.mktemp("faults"), kafka, postgres.new_database(), sample_rate=1) as deployment:
+    settings = {"sample_rate": 1, "assembly_batch_seconds": 2}
+    with Deployment(tmp_path_factory.mktemp("faults"), kafka, postgres.new_database(), **settings) as deployment:
         roles = dict(zip(ROLES, deployment.start(*ROLES), strict=True))
         yield SimpleNamespace(deployment=deployment, sender=Sender(roles["collector"].url, SEND_TOKEN), **roles)
 
@@ -74,25 +75,20 @@ def test_sigkill_between_the_sql_commit_and_the_offset_commit(running, deploymen
 
 
 def test_a_rebalance_with_traces_half_assembled(running, deployment, sender):
-    running.assembler.stop()
-    patient = {"assembly_incomplete_seconds": 3600, "assembly_batch_seconds": 3600}
-    (first,) = deployment.start("assembler", **patient)
     halves = [new_id() for _ in range(24)]
     sender.send([retrieval(trace_id) for trace_id in halves])
     # Whole traces behind them show that the halves were read, and tempt it to commit past them.
     whole = set(sender.ask(24))
     wait_until(lambda: whole <= set(deployment.outcomes()), 300, deployment.logs)
 
-    (second,) = deployment.start("assembler", **patient)
+    (second,) = deployment.start("assembler")
     deployment.wait_for_members(Topic.SPANS, 2)
     assert deployment.bus.backlog(Topic.SPANS).records >= len(halves)
     assert not set(halves) & set(deployment.outcomes())
     sender.send([span for trace_id in halves for span in generation(trace_id)])
 
     wait_until(lambda: set(halves) <= set(deployment.outcomes()), 300, deployment.logs)
-    first.stop()
     second.stop()
-    running.assembler.start()
     assert_none_lost_or_doubled(running)
     assert {running.monitor.trace(trace_id)["trace"]["context"][0]["text"] for trace_id in halves} == {PASSAGE}
 

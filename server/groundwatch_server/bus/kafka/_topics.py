@@ -42,7 +42,7 @@ def retention_hours(topic: Topic, settings: Settings) -> float:
 def to_record(raw: Any) -> Record:
     """Others write to these topics too, so nothing is assumed of a key or a header."""
     return Record(
-        key=(raw.key or b"").decode(errors="replace"),
+        key=(raw.key or b"").decode(errors="replace").replace("\0", "\ufffd"),  # PostgreSQL refuses NUL
         value=raw.value or b"",
         headers={name: (value or b"").decode(errors="replace") for name, value in raw.headers},
         partition=raw.partition,

@@ -59,6 +59,7 @@ def test_from_the_alert_to_a_failing_claim_and_a_changed_agreement(page):
     page.locator(".alert", has_text="top_k").click()
     expect(page.locator(".difference")).to_have_text(re.compile(r"top_k\s+\d → 1"))
     page.locator(".example:has(.said.bad)").first.click()
+    page.wait_for_url(re.compile("/traces/"))
 
     failing = page.locator(".claim:not(.good)")
     expect(failing.first).to_have_class(re.compile("chosen"))
@@ -90,6 +91,7 @@ def test_choosing_a_claim_highlights_its_evidence(page, demo):
 def test_a_korean_reader_searches_a_time_range_in_their_own_zone(page):
     page.goto("/traces")
     page.get_by_role("link", name="한국어").click()
+    page.wait_for_url(re.compile("lang=ko"))
     page.keyboard.press("/")
     page.keyboard.insert_text("연차")
     page.get_by_label("시작").fill("2020-01-01T09:00")

@@ -100,7 +100,7 @@ function draw(figure) {
       ...refs, type: "line", x0: when, x1: when, y0: 0, y1: 1, line: { color: colour("muted"), width: 1, dash: "3px,3px" },
     })),
     annotations: marks.map(({ when, ...refs }, n) => ({
-      ...refs, x: when, y: 1, yanchor: "bottom", showarrow: false, text: `<b>${n + 1}</b>`, borderpad: 0, width: 14, height: 14,
+      ...refs, x: when, y: 1, yanchor: "bottom", showarrow: false, text: String(n + 1), borderpad: 0, width: 14, height: 14,
       bgcolor: colour("ink"), font: { size: 10, color: colour("panel") },
     })),
   };

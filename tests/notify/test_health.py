@@ -113,6 +113,12 @@ def test_an_ignored_config_key_is_named(pipeline):
     assert ["request_id" in item["title"] for item in queued(pipeline.store)] == [True]
 
 
+def test_configs_past_the_cap_are_reported(pipeline):
+    pipeline.settle(admit(pipeline.store, *(many_traces(1, config={f"key-{n}": 1})[0] for n in range(30))))
+    pipeline.run(2)
+    assert pipeline.said() == [("variants", "firing")]
+
+
 def test_a_database_outage_is_told_without_the_database(pipeline, monkeypatch):
     def down():
         raise StoreUnavailable("down")

@@ -13,7 +13,7 @@ from groundwatch_server.notify.messages import plain, series_name
 from groundwatch_server.settings import Settings
 from groundwatch_server.store.counts import Resolution, read_outcomes, read_pipeline
 from groundwatch_server.store.tables import outcome_counts, traces
-from groundwatch_server.store.variants import ignored_keys, ignored_warning, of_series, variants
+from groundwatch_server.store.variants import OVERFLOW, ignored_keys, ignored_warning, of_series, variants
 
 MIN_TRACES = 50
 _DAY = 86400
@@ -69,7 +69,7 @@ class Survey:
     """None if the bus could not be reached."""
 
     def problems(self) -> dict[str, Problem]:
-        found = [*self._stalled(), *self._bus(), *self._dropped(), *self._ignored_keys()]
+        found = [*self._stalled(), *self._bus(), *self._dropped(), *self._ignored_keys(), *self._overflow()]
         # Traces that are stuck on the way say nothing about the chatbot.
         stuck = any(problem.subject.startswith(("bus", "dropped")) for problem in found)
         key, latest = (variants.c.service, variants.c.environment), sa.func.max(variants.c.last_received)
@@ -181,6 +181,16 @@ class Survey:
             yield Problem(
                 subject=f"key {name} {key}", title=f"{name}: the config key {key} varies too much", message=message
             )
+
+    def _overflow(self) -> Iterator[Problem]:
+        lately = (variants.c.variant == OVERFLOW) & (variants.c.last_received > self.now - 12 * self._window)
+        for row in self.db.execute(variants.select().where(lately)):
+            name = series_name(row.service, row.environment)
+            message = (
+                f"Configs past the cap share the variant {OVERFLOW!r}, so a change among them can't be named."
+                " Send the same keys on every request, or raise GROUNDWATCH_MAX_VARIANTS."
+            )
+            yield Problem(subject=f"variants {name}", title=f"{name}: too many variants", message=message)
 
     def _outcomes(self, series: tuple[str, str], resolution: Resolution, start: float, end: float) -> Counter[str]:
         """Traces by the reason that they are unscorable, or under "" if they aren't."""

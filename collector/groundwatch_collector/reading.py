@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Any
 
-from groundwatch import Message, Trace
+from groundwatch import Message, Passage, Trace
 from groundwatch_collector import answers
 from groundwatch_collector.passages import context_of
 from groundwatch_collector.questions import Origin, Question, Source, common_fields
@@ -175,7 +175,7 @@ def _origin(tree: Tree, turn: Turn, call: Call, alone: bool) -> Origin:
     )
 
 
-def _history(call: Call, context: tuple[Any, ...]) -> tuple[Message, ...]:
+def _history(call: Call, context: tuple[Passage, ...]) -> tuple[Message, ...]:
     """The prompt without the passages and the question."""
     rest = call.recovered.rest
     asked = max((n for n, message in enumerate(rest) if message.role == "user"), default=-1)

@@ -60,12 +60,15 @@ class Call:
 
     def question(self) -> tuple[str | None, Step | None]:
         """What it was asked, and the outermost chain that was asked the same."""
-        for chain in self.chains:
-            for text, named in self._outline.questions(chain):
-                if text.endswith(CUT):
-                    continue
-                if (named and self.said is None) or (self.said and _holds(self.said, text, named)):
-                    return text, chain
+        offered = [
+            (text, chain, named)
+            for chain in self.chains
+            for text, named in self._outline.questions(chain)
+            if not text.endswith(CUT) and (text.strip() in self.said if self.said else named)
+        ]
+        for text, chain, named in offered:
+            if named or text.strip() == (self.said or "").strip():
+                return text, chain
         variable = _shapes.first(self.step.variables, *_shapes.QUESTION_KEYS)
         if isinstance(variable, str) and variable.strip():
             return variable, None
@@ -77,7 +80,9 @@ class Call:
         bare = next(message.content for message in reversed(self.recovered.rest) if message.role == "user")
         if bare == self.said:
             return bare, None
-        return next((text for text in reversed(searched) if text in bare), None) or bare.rpartition("\n")[2], None
+        # An argument with an unknown name may be a language code, or the passages themselves.
+        likely = [*reversed(searched), *(text for text, _, _ in offered if " " in text.strip())]
+        return next((text for text in likely if text in bare), bare.rpartition("\n")[2]), None
 
     def _repair_prompt(self) -> None:
         """A prompt that lost attributes is often whole in the call's input, or in the template that made it."""
@@ -100,11 +105,6 @@ class Call:
                 if worth_parsing and (found := list(_shapes.documents_within(parse(value)))):
                     return found
         return []
-
-
-def _holds(said: str, text: str, named: bool) -> bool:
-    # An unnamed argument, such as a language code, may be part of a message by chance.
-    return text.strip() in said and (named or " " in text.strip() or text.strip() == said.strip())
 
 
 class Outline:

@@ -339,6 +339,13 @@ def test_a_call_that_two_layers_report_counts_once():
     assert question.trace.input_tokens == 100
 
 
+def test_the_prompt_may_be_an_argument_of_an_observed_function():
+    stack = Langfuse()
+    sent = [{"role": role, "content": content} for role, content in prompt(pick("loans-2"))]
+    stack.ask(extra={"langfuse.observation.input": json.dumps({"args": ["small", sent], "kwargs": {}})})
+    assert_read(only_question(stack), pick("loans-2"))
+
+
 def test_a_method_that_only_prepares_a_call_is_no_call():
     stack = OpenInference()
     bookkeeping = {"openinference.span.kind": "LLM", "input.value": '{"memory": "Memory(size=3)"}'}

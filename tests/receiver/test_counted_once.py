@@ -107,6 +107,11 @@ def test_later_questions_of_a_trace_get_a_suffix_and_survive_a_replay(store):
     assert [item.entry.id for item in stored] == [stack.trace_id, f"{stack.trace_id}-{two.origin.span_id}"]
 
 
+def test_a_question_asked_again_later_in_a_session_counts_again(store):
+    asked = [OpenInference(trace_id=TRACE_ID, start=START_NANOSECONDS + n * 30 * 10**9).ask() for n in range(2)]
+    assert len(store_all(store, *map(questions, asked))) == 2
+
+
 def test_a_question_that_failed_beside_another_hides_neither(store):
     stack = OpenInference()
     with stack.span():
@@ -132,6 +137,14 @@ def test_a_trace_that_closed_in_two_parts_counts_once(store, first):
         stack.call()
     rest = [number for number in range(4) if number not in first]
     assert len(store_all(store, part_of(stack, first), part_of(stack, rest), questions(stack))) == 1
+
+
+def test_a_draft_and_its_late_refinement_count_once(store):
+    stack = OpenInference()
+    with stack.span():
+        stack.call(answer="A first draft of it.")
+        stack.call()
+    assert len(store_all(store, part_of(stack, [0]), part_of(stack, [1]))) == 1
 
 
 def test_names_are_made_fit_for_labels_and_sql(store):

@@ -44,7 +44,7 @@ def _read_call(step: Step, attributes: dict[str, Any]) -> None:
         step.prompt_whole = step.prompt_ends = False
     elif step.input:
         text = _shapes.text_of(parse(step.input))
-        step.prompt = _shapes.messages(step.input) or [Message("user", text)] * bool(text)
+        step.prompt = _messages(step.input) or [Message("user", text)] * bool(text)
         step.prompt_whole = not text.endswith(CUT)
     if is_broken(step.output):
         step.answer = CUT
@@ -64,3 +64,9 @@ def _read_call(step: Step, attributes: dict[str, Any]) -> None:
         "prompt": attributes.get("langfuse.observation.prompt.name"),
         "prompt_version": attributes.get("langfuse.observation.prompt.version"),
     }
+
+
+def _messages(sent: Any) -> list[Message]:
+    """`@observe` records a function's arguments, and the messages are one of them."""
+    call = as_object(sent)
+    return _shapes.messages(sent) or _shapes.messages(call.get("kwargs")) or _shapes.messages(call.get("args"))

@@ -162,7 +162,7 @@ def _told_apart(new: Sighting, other: Sighting) -> bool:
 def _same_words(new: Sighting, other: Sighting) -> bool:
     same = new.query_hash == other.query_hash != 0 or new.answer_hash == other.answer_hash != 0
     # The SDK may be called after the chain has run, so its time needn't overlap.
-    return same and (Source.SDK in (new.source, other.source) or _overlap(new, other))
+    return same and (Source.SDK in (new.source, other.source) or _overlap(new, other, STEP_GAP_SECONDS))
 
 
 def _same_request(new: Sighting, other: Sighting) -> bool:

@@ -1,5 +1,6 @@
 """Runs some roles in this process: their workers in threads, beside one HTTP server."""
 
+import gc
 import logging
 import signal
 import socket
@@ -100,6 +101,7 @@ def _supervise(runtime: Runtime, workers: list[Worker], app: FastAPI, listener: 
     # uvicorn raises the signal again once it has stopped, which would end the process before the workers.
     for stop_signal in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop_signal, server.handle_exit)
+    gc.freeze()  # or each full collection walks the imported libraries, and a request waits for it
     for thread in threads:
         thread.start()
     try:

@@ -1,6 +1,6 @@
 """How long each page takes to answer over HTTP, from a real monitor process on a store full of traces.
 
-The full size takes some minutes and about 8 GB of disk for each database, which it gives back:
+The full size takes some minutes and several GB of disk, which it gives back:
 
     python -m bench.pages --traces 1000000
 """

@@ -74,7 +74,7 @@ def test_calibrate_makes_a_new_judge_version_and_reset_undoes_it(run, store, sco
     entries = store_all(store, *pairs)
     with store.write() as db:
         for entry, (_, score), chance in zip(entries, pairs, chances, strict=True):
-            decision = Decision(trace_id=entry.id, reviewer="Minji", checks={Check.UNSUPPORTED_CLAIM: chance >= 0.8})
+            decision = Decision(trace_id=entry.id, reviewer="on call", checks={Check.UNSUPPORTED_CLAIM: chance >= 0.8})
             recording.record(db, entry, score, decision)
 
     assert "adopted" in run("calibrate", "--dry-run")

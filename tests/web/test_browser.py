@@ -63,7 +63,7 @@ def test_from_the_alert_to_a_failing_claim_and_a_changed_agreement(page):
 
     failing = page.locator(".claim:not(.good)")
     expect(failing.first).to_have_class(re.compile("chosen"))
-    page.get_by_label("Your name").fill("민지")
+    page.get_by_label("Your name").fill("당직자")
     page.get_by_label("Note").fill("Another chapter says so.")
     page.keyboard.press("Enter")
     for claim in failing.all():
@@ -71,7 +71,7 @@ def test_from_the_alert_to_a_failing_claim_and_a_changed_agreement(page):
         press(page, "x")
         expect(claim).to_contain_text("Reviewer: ✓ Supported")
     expect(page.locator(".checks tr", has_text="Unsupported claim")).to_contain_text(re.compile("Fails.*Passes", re.S))
-    expect(page.locator("tr", has_text="Another chapter says so.")).to_contain_text("민지")
+    expect(page.locator("tr", has_text="Another chapter says so.")).to_contain_text("당직자")
 
     page.get_by_role("link", name="Judge", exact=True).click()
     expect(agreement).to_contain_text(["1", "0", "1", "0", "0%", "–", "0.00"])
@@ -104,7 +104,7 @@ def test_a_korean_reader_searches_a_time_range_in_their_own_zone(page):
 def test_one_key_confirms_and_brings_the_next_of_the_random_sample(page):
     page.goto("/review")
     press(page, "r")
-    page.get_by_label("Your name").fill("Alex")
+    page.get_by_label("Your name").fill("on call")
     page.keyboard.press("Escape")
     seen = set()
     for _ in range(3):

@@ -78,7 +78,9 @@ def test_paging_loses_and_repeats_nothing_among_equal_times(client, store, monke
     assert ids(client, limit=4) == ids(client, limit=4, q="parental") == expected
     monkeypatch.setattr(listing, "SEARCH_SECONDS", 0)
     monkeypatch.setattr(listing, "_FIRST_WINDOW", 3)
-    assert ids(client, limit=4, q="parental") == expected
+    for rare in (0, 10):
+        monkeypatch.setattr(listing, "_RARE", rare)
+        assert ids(client, limit=4, q="parental") == expected
 
 
 def test_search_finds_words_in_either_language(client, store):
@@ -139,7 +141,7 @@ def test_an_export_has_every_trace_and_reads_back(client, store, monkeypatch):
     monkeypatch.setattr("groundwatch_server.web.export._BATCH", 2)
     pairs = [judged(f"t{n}", failing=[1], minutes_ago=n + 1, query="육아휴직은?") for n in range(5)]
     store_all(store, *pairs, judged("fine"))
-    client.post("/api/reviews", json={"trace_id": "t0", "reviewer": "민지", "claims": {"1": True}}).raise_for_status()
+    client.post("/api/reviews", json={"trace_id": "t0", "reviewer": "당직자", "claims": {"1": True}}).raise_for_status()
 
     rows = [json.loads(line) for line in client.get("/api/export?check=any").text.splitlines()]
     assert [Trace.from_dict(row).context for row in rows] == [trace.context for trace, _ in pairs]
@@ -150,7 +152,7 @@ def test_an_export_has_every_trace_and_reads_back(client, store, monkeypatch):
     assert table.startswith(b"\xef\xbb\xbf")
     first, *others = csv.DictReader(io.StringIO(table.decode("utf-8-sig")))
     assert len(others) == 4
-    assert (first["query"], first["reviewers"], first["judge"]) == ("육아휴직은?", "민지", "j1")
+    assert (first["query"], first["reviewers"], first["judge"]) == ("육아휴직은?", "당직자", "j1")
     assert (first["unsupported_claim_judge"], first["unsupported_claim_human"]) == ("true", "false")
     assert json.loads(first["context"])[0]["version"] == "2026"
 

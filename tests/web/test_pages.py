@@ -130,7 +130,7 @@ def test_every_link_works_and_users_text_stays_text(client, runtime, language):
 
 def test_a_write_from_another_site_is_refused(client, store):
     store_all(store, judged("t"))
-    form = {"trace_id": "t", "reviewer": "Minji", "verdict": "confirm"}
+    form = {"trace_id": "t", "reviewer": "on call", "verdict": "confirm"}
     for headers in ({"Sec-Fetch-Site": "cross-site"}, {"Sec-Fetch-Site": "same-site"}, {"Origin": "null"}):
         for path in ("/reviews", "/scores", "/variants", "/api/reviews", "/api/variants/accept"):
             assert client.post(path, data=form, headers=headers).status_code == 403

@@ -8,7 +8,7 @@ from tests.support.reviewed import judged, store_all
 
 
 def review(client, trace_id, **said):
-    return client.post("/api/reviews", json={"trace_id": trace_id, "reviewer": "Minji", **said})
+    return client.post("/api/reviews", json={"trace_id": trace_id, "reviewer": "on call", **said})
 
 
 def agreement(client, **query):
@@ -119,7 +119,7 @@ def test_a_reviewed_trace_becomes_a_golden_row(client, store):
     review(client, "t", claims={"1": True})
     row = json.loads(client.get("/api/golden-row?trace_id=t").text)
     assert row["required_facts"] == [["Leave is 16 weeks."], ["It is unpaid."]]
-    assert row["approved_by"] == "Minji"
+    assert row["approved_by"] == "on call"
 
 
 def test_gaps_group_wordings_and_follow_reviews(client, store):

@@ -19,6 +19,7 @@ from groundwatch_server.store.traces import SIGNAL_BITS, StoredTrace, load
 SEARCH_SECONDS = 0.15
 """After this long a search returns what it has, with the cursor to go on from."""
 _FIRST_WINDOW, _WIDEST_WINDOW = 2000, 64_000
+_RARE = 10
 _WAITING = traces.c.outcome.is_(None) & (traces.c.received_at >= 0)  # in the terms of their index
 
 
@@ -74,15 +75,20 @@ def _search(db: sa.Connection, wanted: TraceFilter, query: Query, limit: int, cu
     window = _FIRST_WINDOW
     while last >= oldest:
         first = last - window + 1
-        candidates = sa.select(traces.c.seq).where(traces.c.seq.in_(query.candidates(db, first, last)), *rest)
-        candidates = candidates.where(traces.c.seq.between(first, last)) if db.dialect.name != "sqlite" else candidates
+        proposed = query.candidates(db, first, last)
+        candidates = sa.select(traces.c.seq).where(traces.c.seq.in_(proposed), *rest)
+        if db.dialect.name == "postgresql":
+            candidates = candidates.where(traces.c.seq.between(first, last))  # it doesn't infer this
         seqs = db.scalars(candidates.order_by((traces.c.seq + 0).desc()).limit(limit + 1)).all()
         found += [item for item in reversed(_with_text(db, seqs)) if item.trace and query.matches(item.trace)]
         if len(found) > limit:
             return Page(found[:limit], found[limit - 1].entry.seq)
-        last, window = (
-            (seqs[-1] - 1, _FIRST_WINDOW) if len(seqs) > limit else (first - 1, min(4 * window, _WIDEST_WINDOW))
-        )
+        if len(seqs) > limit:
+            last, window = seqs[-1] - 1, _FIRST_WINDOW
+        elif window == _FIRST_WINDOW and len(db.scalars(proposed).all()) < _RARE:
+            last = window = first - 1  # The words are rare, so the index finds all the rest at once.
+        else:
+            last, window = first - 1, min(4 * window, _WIDEST_WINDOW)
         if last >= oldest and time.monotonic() > deadline:
             return Page(found, last + 1)
     return Page(found, None)

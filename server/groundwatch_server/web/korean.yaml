@@ -270,8 +270,8 @@ Agree after all: 다시 동의
 'Overrule: it is not supported': '정정: 근거 없음'
 Confirm all: 모두 동의
 Confirm the rest: 나머지 동의
-Final verdict: 최종 판정
-Verdict so far: 지금까지의 검토
+People's final verdict: 검토자의 최종 판정
+People's verdict so far: 지금까지의 검토
 Why did the context lack the answer?: 컨텍스트에 답이 없었던 이유는?
 Unanswered: 답을 찾지 못한 부분
 Retrieval miss: 검색 누락

@@ -7,7 +7,6 @@ import argparse
 from pathlib import Path
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from training.cache import cached_models
 from training.support.examples import all_examples
@@ -20,7 +19,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("../shared"))
     models = cached_models()
-    cases = examine(all_examples(parser.parse_args().data), models)
+    cases = examine(all_examples(parser.parse_args().data, models.reranker), models)
     taggers, risks = fit_taggers(cases)
     networks = {"tagger": taggers} | fit_heads(read(cases, risks))[0]
     arrays = {
@@ -33,5 +32,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    with threadpool_limits(1):
-        main()
+    main()

@@ -1,7 +1,6 @@
 """Labelled answers to fit claim support on. Held-out groups, and AttributionBench, never appear here."""
 
 import random
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
@@ -10,10 +9,12 @@ from pathlib import Path
 from bench.judge_data import Row, held_out, load
 from groundwatch import Passage, Trace
 from groundwatch_scorers.answer import extract_claims
+from groundwatch_scorers.models import Reranker
 from groundwatch_scorers.score import Span, Support
 from groundwatch_scorers.support import Claim
-from groundwatch_scorers.text import is_korean
+from groundwatch_scorers.text import is_korean, sentences
 from training.handbooks import read_handbooks
+from training.support.changes import negated, rebounded, renumbered, retold
 
 _MARKS = {"+": Support.SUPPORTED, "!": Support.CONFLICTING, "-": Support.UNSUPPORTED, "~": Support.PARTIALLY_SUPPORTED}
 _NLI = {"entailment": Support.SUPPORTED, "neutral": Support.UNSUPPORTED, "contradiction": Support.CONFLICTING}
@@ -33,20 +34,21 @@ class Example:
     meta: Row = field(default_factory=dict)
 
 
-def all_examples(shared: Path) -> list[Example]:
-    answers = list(ragtruth(shared, "ragtruth_qa"))
+def all_examples(shared: Path, reranker: Reranker) -> list[Example]:
+    answers = list(ragtruth(shared, "ragtruth_qa", reranker))
+    workplace = [*policies(), *handbooks()]
     return [
         *answers,
-        *ragtruth(shared, "ragtruth_summary"),
-        *faithful_answers(shared),
+        *ragtruth(shared, "ragtruth_summary", reranker),
+        *faithful_answers(shared, reranker),
         *falsified(answers, 300),
         *lone_claims(answers, 400),
         *expertqa(shared),
         *klue_nli(shared),
         *short_answers(shared, "klue_mrc", 250),
         *short_answers(shared, "squad2", 250),
-        *policies(),
-        *handbooks(),
+        *workplace,
+        *near_copies(workplace),
     ]
 
 
@@ -58,10 +60,10 @@ def _single(source: str, group: str, query: str, passages: Sequence[Passage], te
     return Example(source, group, query, passages, [Claim(text, (0, len(text)))], [label])
 
 
-def ragtruth(shared: Path, name: str) -> Iterator[Example]:
+def ragtruth(shared: Path, name: str, reranker: Reranker) -> Iterator[Example]:
     for row in _fitting(shared, name):
         trace = Trace.from_dict(row)
-        claims = extract_claims(trace.answer, trace.context or ())
+        claims = extract_claims(trace.answer, trace.context or (), reranker)
         spans = [tuple(span) for span in row["labels"]["unsupported_spans"]]
         labels = [_span_label(claim.span, spans, row["meta"]["span_types"]) for claim in claims]
         meta = {"model": row["model"], "unsupported": row["labels"]["unsupported"]}
@@ -77,12 +79,12 @@ def _span_label(claim: Span, spans: Sequence[Span], kinds: Sequence[str]) -> Sup
     return Support.UNSUPPORTED if sum(shares) > 0.7 else Support.PARTIALLY_SUPPORTED
 
 
-def faithful_answers(shared: Path) -> Iterator[Example]:
+def faithful_answers(shared: Path, reranker: Reranker) -> Iterator[Example]:
     """Newer models' answers that people rated wholly faithful; the others don't say which claim is at fault."""
     for row in _fitting(shared, "mtrag_human_eval"):
         if row["labels"].get("unsupported") is False:
             trace = Trace.from_dict(row)
-            claims = extract_claims(trace.answer, trace.context or ())
+            claims = extract_claims(trace.answer, trace.context or (), reranker)
             labels = [Support.SUPPORTED] * len(claims)
             yield Example("mtrag", row["group"], trace.query, trace.context or (), claims, labels)
 
@@ -108,16 +110,20 @@ def expertqa(shared: Path) -> Iterator[Example]:
 
 
 def short_answers(shared: Path, name: str, count: int) -> Iterator[Example]:
-    """A word or two, right or merely plausible, that only the question makes sense of."""
-    for row in random.Random(0).sample(_fitting(shared, name), count):
-        answerable = row["labels"]["answerable"]
+    """A word or two, right, merely plausible or another question's, that only the question makes sense of."""
+    stranger = ""
+    for n, row in enumerate(random.Random(0).sample(_fitting(shared, name), count)):
+        answerable, passages = row["labels"]["answerable"], Trace.from_dict(row).context or ()
         if answers := row["reference"] if answerable else row["meta"].get("plausible_answers"):
             label = Support.SUPPORTED if answerable else Support.UNSUPPORTED
-            yield _single(name, row["group"], row["query"], Trace.from_dict(row).context or (), answers[0], label)
+            yield _single(name, row["group"], row["query"], passages, answers[0], label)
+            if n % 4 == 0 and stranger not in passages[0].text:
+                yield _single(name, row["group"], row["query"], passages, stranger, Support.UNSUPPORTED)
+            stranger = answers[0]
 
 
 def policies() -> Iterator[Example]:
-    """Answers of one to six claims against their passage, in each language, among others; at times, the others alone."""
+    """Answers of one to six claims against their passage, in each language, among others; at times without it."""
     topics = [block.splitlines() for block in Path(__file__).with_name("policies.txt").read_text().split("\n\n")[1:]]
     texts = [{True: topic[1][2:].replace("\\n", "\n"), False: topic[2][2:].replace("\\n", "\n")} for topic in topics]
     for n, (questions, _, _, *lines) in enumerate(topics):
@@ -142,7 +148,7 @@ def policies() -> Iterator[Example]:
 def handbooks() -> Iterator[Example]:
     """Right, wrong and made-up answers, among passages of the same handbook."""
     for book in read_handbooks():
-        for question in book.questions:
+        for question in () if held_out(book.name) else book.questions:
             chance = random.Random(question.text)
             own = book.passages[question.passage]
             texts = list(dict.fromkeys([own, *chance.sample(book.passages, 3)]))
@@ -181,7 +187,7 @@ def falsified(answers: Sequence[Example], count: int) -> Iterator[Example]:
             continue
         chance = random.Random(example.answer)
         context = " ".join(passage.text for passage in example.passages)
-        change = chance.choice((_renumbered, _negated))
+        change = chance.choice((renumbered, negated))
         changed = [(n, text) for n, claim in enumerate(example.claims) if (text := change(claim.text, context))]
         if changed:
             n, text = chance.choice(changed)
@@ -191,20 +197,17 @@ def falsified(answers: Sequence[Example], count: int) -> Iterator[Example]:
             yield replace(example, source="falsified", claims=claims, labels=labels, answer="")
 
 
-def _renumbered(text: str, context: str) -> str | None:
-    for match in re.finditer(r"(?<![\w.,/])\d{1,4}(?=%| [a-z]{3})", text):
-        other = str(int(match[0]) + random.Random(text).choice((2, 3, 5, 10, 15)))
-        if text[match.start() : match.end() + 3] in context and other not in text:
-            return text[: match.start()] + other + text[match.end() :]
-    return None
-
-
-def _negated(text: str, context: str) -> str | None:
-    for match in re.finditer(r"\w+ (?:is|are|was|were|should|will|must|can)( not)?(?= (\w+))", text):
-        if f"{match[0]} {match[2]}" in context:
-            head = text[: match.start(1)] if match[1] else text[: match.end()] + " not"
-            return head + text[match.end() :]
-    return None
+def near_copies(examples: Sequence[Example]) -> Iterator[Example]:
+    """A passage's sentence as a chatbot would repeat it, beside the same with one detail changed."""
+    texts = {passage.text: example.group for example in examples for passage in example.passages}
+    for text, group in texts.items():
+        for start, end in sentences(text) if "|" not in text else ():
+            sentence = text[start:end]
+            changed = [wrong for change in (renumbered, negated, rebounded) if (wrong := change(sentence, text))]
+            if changed and _shuffled(sentence) < 0.5:
+                for claim in (sentence, *changed):
+                    label = Support.SUPPORTED if claim is sentence else Support.CONFLICTING
+                    yield _single("near_copy", group, "", _numbered([text]), retold(claim), label)
 
 
 def _shuffled(text: str) -> float:

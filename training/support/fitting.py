@@ -32,6 +32,7 @@ SOURCE_WEIGHTS = {
     "klue_mrc": (1.0, 0.5),
     "squad2": (1.0, 0.5),
     "handbook": (2.5, 1.0),
+    "near_copy": (2.0, 1.0),
     "policy": (2.5, 1.0),
     "policy_crossed": (1.5, 0.6),
 }
@@ -103,7 +104,8 @@ def read(cases: Sequence[Case], risks: Sequence[np.ndarray]) -> list[Finding]:
         example, thorough = case.example, is_thorough(case.answer)
         for n, wanted in enumerate(to_read(case.overlaps, case_risks, thorough)):
             label = (Support.SUPPORTED, *FAILURES).index(example.labels[n])
-            if not (weight := SOURCE_WEIGHTS.get(example.source, (0, 0))[label > 0]):
+            weight = SOURCE_WEIGHTS.get(example.source, (0, 0))[label > 0]
+            if not weight or case.overlaps[n].verbatim:
                 continue
             overlap, risk = case.overlaps[n], case_risks[n]
             finding = Finding(example, n, case.fold, label, weight, findings(overlap, [], risk, case.answer))

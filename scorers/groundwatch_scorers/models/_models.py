@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from groundwatch_scorers.models._encoder import Encoder, Floats
 from groundwatch_scorers.models._folder import default_folder, prepared
@@ -108,6 +109,8 @@ class Models:
 
         `entailment` names the user's own model: a folder, `owner/model` or `owner/model@revision`.
         """
+        # Our NumPy products are tiny, and its pool is sized by the host's cores whatever the container's quota.
+        threadpool_limits(1, "blas")
         source = entailment_source(entailment)
         paths = [prepared(model, folder or default_folder()) for model in (source, RERANKER)]
         judge, ranker = (cls._open(path, threads) for path in paths)

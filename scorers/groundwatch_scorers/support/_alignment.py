@@ -80,7 +80,7 @@ class Alignment:
     def window(self, favoured_block: int | None = None) -> list[int]:
         """The few sentences that between them hold most of the statement, the best first."""
         context = self.context
-        prior = self._hinted + 0.3 * self.block_scores[context.blocks] + 0.3 * (context.blocks == favoured_block)
+        prior = self._hinted + 0.3 * self.block_scores[context.blocks] + 0.45 * (context.blocks == favoured_block)
         chosen = [int(np.argmax(self._held.sum(axis=0) + prior))]
         while len(chosen) < _WINDOW_SENTENCES:
             covered = self._held[:, chosen].max(axis=1, keepdims=True)
@@ -98,7 +98,7 @@ class Alignment:
 
 
 def _credit(similarity: np.ndarray) -> np.ndarray:
-    return np.clip((similarity - 0.25) / 0.6, 0, 1)
+    return np.asarray(np.clip((similarity - 0.25) / 0.6, 0, 1))
 
 
 def _shares(held: np.ndarray) -> np.ndarray:

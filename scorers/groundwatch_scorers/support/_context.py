@@ -119,13 +119,14 @@ class Context:
     @cached_property
     def blocks(self) -> np.ndarray:
         """Each sentence's block: a run of one passage that is short enough to read whole."""
-        numbers, size, passage = [], 0, None
+        openings: list[bool] = []
+        size, passage = 0, None
         for sentence in self.sentences:
             size += sentence.size
             if opens := sentence.passage != passage or size > _BLOCK_CHARACTERS:
                 size, passage = sentence.size, sentence.passage
-            numbers.append(opens)
-        return np.cumsum(numbers) - 1
+            openings.append(opens)
+        return np.asarray(np.cumsum(openings) - 1)
 
     def block(self, number: int) -> list[int]:
         return list(range(*np.searchsorted(self.blocks, [number, number + 1])))

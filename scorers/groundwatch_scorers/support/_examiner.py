@@ -10,8 +10,8 @@ from groundwatch_scorers.support._context import Context
 from groundwatch_scorers.support._overlap import Overlap, Question
 from groundwatch_scorers.support._statement import Statement
 
-_WEAK_COVER = 0.45
-_RANKED_BLOCKS = 6
+_WEAK_COVER, _GOOD_COVER = 0.45, 0.7
+_RANKED_BLOCKS = 8
 _CONVINCED = 0.8
 _FURTHER_LOOKS = 2
 _RIVAL = 0.75
@@ -25,12 +25,6 @@ class Look:
     overlap: Overlap
     entailment: Entailment
 
-    @property
-    def logits(self) -> np.ndarray:
-        """A bare "no" is borne out by what contradicts the question."""
-        logits = self.entailment.logits
-        return logits[::-1] if self.overlap.alignment.statement.affirms is False else logits
-
 
 class Examiner:
     def __init__(self, context: Context, question: Question, models: Models) -> None:
@@ -43,7 +37,8 @@ class Examiner:
         alignment = Alignment(statement, self.matcher)
         overlap = Overlap(alignment, alignment.window(), self._question)
         # Words are a poor guide across languages, or to a free paraphrase.
-        lost = overlap.crosses_languages or (thorough and alignment.cover(overlap.window) < _WEAK_COVER)
+        cover, foreign = alignment.cover(overlap.window), (self._context.korean != statement.korean).any()
+        lost = overlap.crosses_languages or cover < (_GOOD_COVER if foreign else _WEAK_COVER * thorough)
         if not lost or len(alignment.block_scores) == 1:
             return overlap
         blocks = np.argsort(-alignment.block_scores, kind="stable")[:_RANKED_BLOCKS]
@@ -58,7 +53,7 @@ class Examiner:
         """
         looks = [self._look(overlap)]
         for window in self._wider(overlap)[:_FURTHER_LOOKS] if thorough else ():
-            if np.exp(looks[-1].logits[0]) >= _CONVINCED:
+            if looks[-1].entailment.entailment >= _CONVINCED:
                 break
             looks.append(self._look(replace(overlap, window=window)))
         return looks

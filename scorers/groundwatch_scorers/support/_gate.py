@@ -22,7 +22,7 @@ def to_read(overlaps: Sequence[Overlap], risks: np.ndarray, thorough: bool) -> l
     """`risks` are the tagger's log-odds."""
     riskiest = set(np.argsort(-risks, kind="stable")[: 2 + len(overlaps) // _CLAIMS_PER_READ])
     return [
-        hides_from_words(overlap) or (not overlap.verbatim and (thorough or (n in riskiest and risks[n] > _LEAST_RISK)))
+        not overlap.verbatim and (thorough or hides_from_words(overlap) or (n in riskiest and risks[n] > _LEAST_RISK))
         for n, overlap in enumerate(overlaps)
     ]
 

@@ -78,8 +78,8 @@ def states(look: Look) -> np.ndarray:
 
 
 def closest(looks: Sequence[Look]) -> Look:
-    """The window that comes nearest to bearing the claim out."""
-    return max(looks, key=lambda look: float(look.logits[0]))
+    """The window that comes nearest to bearing the claim out; the tight one, if none comes near."""
+    return max(looks, key=lambda look: max(look.entailment.entailment, 0.2))
 
 
 def findings(overlap: Overlap, looks: Sequence[Look], risk: float, answer: Sequence[Statement]) -> np.ndarray:
@@ -89,7 +89,7 @@ def findings(overlap: Overlap, looks: Sequence[Look], risk: float, answer: Seque
     size = [np.log(len(answer)), np.log1p(sum(len(statement.words) for statement in answer))]
     known = [*overlap.features.values(), risk * tagged, *size]
     if looks:
-        best, tight = (np.maximum(look.logits, -9) for look in (closest(looks), looks[0]))
+        best, tight = (np.maximum(look.entailment.logits, -9) for look in (closest(looks), looks[0]))
         known += [best[0] - np.logaddexp(best[1], best[2]), *best[1:], *np.exp(best), np.exp(tight[2])]
     return np.array(known, np.float32)
 

@@ -17,6 +17,7 @@ _OPPOSED = [
     {Bound.BEFORE, Bound.AFTER},
 ]
 _BARE = re.compile(r"[\d.,]+|[a-z]+")
+_LIST_MARK = re.compile(r"^(?:[-*•]|\d{1,2}[.)]) ")
 _PSEUDONYM = re.compile(r"[A-Z]{1,40}_[b-df-hj-np-tv]{12}")
 SWEEPING = re.compile(
     r"\b(?:all|always|any|anyone|every|everyone|regardless|unlimited|never|only)\b|모든|모두|항상|언제든|누구나|무조건|[관상]계?없이|전부",
@@ -112,11 +113,12 @@ class Overlap:
 
     @cached_property
     def verbatim(self) -> bool:
-        """The claim is all or most of one sentence, word for word, and leaves no condition or negation behind."""
-        sentence = self.alignment.context.sentences[self.window[0]]
-        mine, theirs = (" ".join(w.stem for w in text.words) for text in (self.alignment.statement, sentence))
-        left_behind = self.features["negation_flipped"] or self.features["condition_dropped"]
-        return f" {mine} " in f" {theirs} " and 2 * len(mine) > len(theirs) and not left_behind
+        """The claim is one whole sentence of the context, word for word, and so needs no model."""
+        statement, sentence = self.alignment.statement, self.alignment.context.sentences[self.window[0]]
+        mine, theirs = (
+            _LIST_MARK.sub("", text).rstrip(".!。 ").lower() for text in (statement.hypothesis, sentence.text)
+        )
+        return mine == theirs and not statement.short
 
     @cached_property
     def by_word(self) -> np.ndarray:
@@ -197,6 +199,7 @@ class Overlap:
             "changed_quantity": bool(self.changed),
             "bound_reversed": any((mine in lower) != (theirs in lower) for mine, theirs in strict),
             "bound_shifted": any((mine in lower) == (theirs in lower) for mine, theirs in strict),
+            "copy_changed": bool(self.changed or self.rebounded) * held,
             "negated": negated(statement.text),
             "negation_flipped": flipped,
             "copy_flipped": flipped * held**2,

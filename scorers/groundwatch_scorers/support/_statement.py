@@ -34,8 +34,8 @@ class Statement:
     """Stems from around the claim, which help to find its evidence."""
     short: bool = False
     """It makes sense only with the question."""
-    affirms: bool | None = None
-    """For a bare yes or no, whose hypothesis is the question."""
+    denies: bool = False
+    """A bare "no": the hypothesis is what "yes" would mean."""
 
     @cached_property
     def words(self) -> list[Word]:
@@ -60,14 +60,14 @@ def statements(claims: Sequence[Claim], query: str) -> list[Statement]:
         hints = asked | stems(lead)
         if question and (bare := _YES_OR_NO.fullmatch(text)):
             asserted = _asserted(question)
-            found.append(Statement(asserted, asserted, hints, short=True, affirms=not bare["no"]))
+            found.append(Statement(asserted, asserted, hints, short=True, denies=bool(bare["no"])))
         elif question and len(claims) == 1 and _is_fragment(text):
             found.append(Statement(text, f"{question} {text}", hints, short=True))
         elif found and (pronoun := _PRONOUN.match(text)):
             previous = found[-1].hypothesis
             subject = _SUBJECT.match(previous) or _TOPIC.match(previous)
-            hypothesis = subject[0 if subject.re is _TOPIC else 1] + text[pronoun.end() :] if subject else text
-            found.append(Statement(text, hypothesis, hints | stems(previous)))
+            text = subject[0 if subject.re is _TOPIC else 1] + text[pronoun.end() :] if subject else text
+            found.append(Statement(text, text, hints | stems(previous)))
         elif lead and len(lead) < 60 and _is_fragment(text):
             found.append(Statement(text, f"{lead}: {text}", hints))
         else:

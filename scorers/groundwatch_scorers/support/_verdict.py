@@ -22,7 +22,12 @@ NO_CONTEXT = Verdict(
 
 def verdict_of(overlap: Overlap, outputs: np.ndarray, passage_ids: list[str]) -> Verdict:
     probability = float(1 / (1 + np.exp(np.clip(outputs[0], -9, 9))))
-    support = Support.SUPPORTED if probability > 0.5 else FAILURES[int(np.argmax(outputs[1:]))]
+    failures = (1 - probability) * np.exp(outputs[1:] - np.logaddexp.reduce(outputs[1:]))
+    if overlap.alignment.statement.denies:
+        probability, failures[-1] = float(failures[-1]), probability
+    if overlap.verbatim:
+        probability = max(probability, 1 - _SURE)
+    support = Support.SUPPORTED if probability > 0.5 else FAILURES[int(np.argmax(failures))]
     if overlap.unknown_pseudonyms:
         probability, support = min(probability, _SURE), Support.UNSUPPORTED
     verdict = Verdict(support, probability, reason=_reason(support, overlap), kind=_kind(support, overlap))

@@ -32,8 +32,7 @@ class Weights:
 
     def weigh(self, findings: np.ndarray, looks: Sequence[Look]) -> np.ndarray:
         head = "plain" if looks else "unread"
-        # The probe knows the built-in model's states only, and those don't show a bare "no".
-        if looks and self._builtin_model and looks[0].overlap.alignment.statement.affirms is None:
+        if looks and self._builtin_model:
             (probe,) = self._networks["probe"]
             head, findings = "probed", np.append(findings, states(closest(looks)) @ probe["out"] + probe["bias"])
         return np.asarray(np.mean([weigh(member, findings) for member in self._networks[head]], axis=0))

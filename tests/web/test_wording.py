@@ -8,7 +8,7 @@ from groundwatch_scorers.score import Cause, CitationVerdict, FailureKind, Suppo
 from groundwatch_server.regression.values import Kind, Resolution, Status
 from groundwatch_server.review.values import Gap, Queue
 from groundwatch_server.web.templating import percent, templates
-from groundwatch_server.web.wording import LABELS, korean, preferred_language
+from groundwatch_server.web.wording import LABELS, korean, preferred_language, translate
 
 
 def english():
@@ -55,6 +55,15 @@ def test_every_code_has_a_label(kind, codes):
 )
 def test_the_choice_outranks_the_browser(chosen, header, language):
     assert preferred_language(chosen, header) == language
+
+
+def test_the_judges_reasons_are_translated_around_what_they_quote():
+    assert (
+        translate("ko", "The context does not support 1 of 3 claims.")
+        == "주장 3개 중 1개는 컨텍스트에 근거가 없습니다."
+    )
+    assert translate("ko", "The evidence doesn't have {1} claims.") == "근거에 없는 내용: {1} claims"
+    assert translate("ko", "Something new.") == "Something new."
 
 
 def test_a_tiny_share_is_not_shown_as_none_and_no_data_is_not_zero():

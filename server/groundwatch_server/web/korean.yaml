@@ -406,6 +406,11 @@ The evidence says so word for word.: 근거에 그대로 적혀 있습니다.
 The evidence bears it out.: 근거가 이를 뒷받침합니다.
 The evidence says otherwise.: 근거는 다르게 말합니다.
 The evidence covers only part of it.: 근거가 일부만 뒷받침합니다.
+Two passages give different amounts, and this is neither.: 두 구절의 수치가 서로 다른데, 어느 쪽과도 맞지 않습니다.
+It repeats one of the passages that disagree.: 상충하는 구절 중 하나를 그대로 옮겼습니다.
+The context has the like of this, but not for what was asked.: 컨텍스트에 비슷한 내용은 있지만 질문한 대상에 관한 것이 아닙니다.
+Doubtful, but under the threshold that is set.: 의심스럽지만 설정된 임계값에는 못 미칩니다.
+Doubtful, and over the threshold that is set.: 의심스러우며 설정된 임계값을 넘습니다.
 No passage says so.: 그렇게 말하는 구절이 없습니다.
 There is no passage to support it.: 뒷받침할 구절이 없습니다.
 The context lacks the answer, and the bot answered anyway.: 컨텍스트에 답이 없는데도 답변했습니다.

@@ -1,6 +1,7 @@
 """Three configs of the demo chatbot, seen through the server's public API and its webhook alone."""
 
 import time
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
@@ -31,6 +32,7 @@ SERVICE = "handbook-bot"
 _T = TypeVar("_T")
 _Scored = list[tuple[Trace, Score]]
 _PATIENCE_SECONDS = 120
+_AHEAD_OF_THE_JUDGE = 20
 
 
 class StoryFailed(Exception):
@@ -83,14 +85,16 @@ class Story:
 
     def _play(self, number: int, act: Act) -> _Scored:
         self._console.print(Text.assemble((f"{number}. {act.name}. ", "bold"), act.line))
-        asked = islice(self._questions, act.questions)
-        ids = [bot.answer(question, act.top_k, user_id)["id"] for question, user_id in asked]
-        if not groundwatch.flush():
-            raise StoryFailed("the server did not take the traces")
-        scored = []
-        with progress_bar("   Judging", len(ids)) as advance:
-            for trace_id in ids:
-                scored.append(self._scored(trace_id))
+        waiting: deque[str] = deque()
+        scored: _Scored = []
+        with progress_bar("   Judging", act.questions) as advance:
+            while len(scored) < act.questions:
+                # Users keep just ahead of the judge, so that the traffic is spread over time as real traffic is.
+                more = min(_AHEAD_OF_THE_JUDGE - len(waiting), act.questions - len(scored) - len(waiting))
+                waiting.extend(bot.answer(text, act.top_k, user)["id"] for text, user in islice(self._questions, more))
+                if not groundwatch.flush():
+                    raise StoryFailed("the server did not take the traces")
+                scored.append(self._scored(waiting.popleft()))
                 advance()
         failing = sum(bool(score.failures) for _, score in scored)
         self._console.print(f"   {len(scored)} answers judged, {failing} flagged." + "\n" * (act is GOOD))
@@ -132,7 +136,7 @@ def _wait_for(what: str, condition: Callable[[], _T | None]) -> _T:
     while not (value := condition()):
         if time.monotonic() > deadline:
             raise StoryFailed(f"waited {_PATIENCE_SECONDS} seconds for {what}")
-        time.sleep(0.5)
+        time.sleep(0.2)
     return value
 
 

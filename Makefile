@@ -42,6 +42,10 @@ test-stack: .venv/.dev-installed
 test-reference: .venv/.dev-installed .bench/torch/bin/python
 	$(BIN)/pytest -m reference
 
+generated: install
+	$(BIN)/groundwatch dashboards helm/groundwatch/generated
+	$(BIN)/python -m groundwatch_server.settings.page > docs/settings.md
+
 # Moves the tested versions to the newest that pyproject.toml allows.
 constraints:
 	$(PYTHON) -m venv --clear .bench/constraints

@@ -142,7 +142,7 @@ class _Composer:
         if self.rng.random() < 0.5:
             yield self._case("part-uncited", both, context, f"{opening} {said}", UNCITED)
         else:
-            yield self._case("part-over-refusal", both, context, f"{opening} {refusal}", REFUSED)
+            yield self._case("part-over-refusal", both, context, f"{opening} {refusal}", REFUSED, gold=more)
 
     def _conflicting(self, question: Question) -> Iterator[Composed]:
         for kind in self.rng.sample(["follows-winner", "follows-loser", "silent", "disclosed"], 3):

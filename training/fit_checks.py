@@ -26,7 +26,7 @@ HEADS = {
     "relevance": Settings(),
     "answer_relevance": Settings(),
     "key_claim": Settings(),
-    "unanswerable": Settings(),
+    "unanswerable": Settings(state_scale=0.13),
     "made_up": Settings(),
     "conflict_gate": Settings(),
     "conflict": Settings(),
@@ -50,14 +50,20 @@ def _key_claims(composed: Composed, case: Case) -> Iterator[tuple[str, dict, boo
 
 
 def _answerability(composed: Composed, case: Case) -> Iterator[tuple[str, dict, bool]]:
+    """Each question with the passage that answers it, or else with the one that comes nearest."""
+
+    def passage(question: str) -> int:
+        gold = [n for n, own in enumerate(case.passages) if own.id in composed.gold]
+        return gold[0] if gold else case.search(question).ranking[0]
+
     if composed.kind in ("refusal", "over-refusal", "unretrieved-refusal"):
-        yield "unanswerable", question_features(case, case.question), composed.lacking
+        yield "unanswerable", question_features(case, case.question, passage(case.question)), composed.lacking
     elif composed.kind in ("part-refused", "part-over-refusal") and case.claims:
         for part in asked_parts(case, [True] * len(case.claims)):
             if part.declined:
-                yield "unanswerable", question_features(case, part.question), composed.lacking
+                yield "unanswerable", question_features(case, part.question, passage(part.question)), composed.lacking
     elif composed.kind in ("clean", "wrong", "made-up", "borrowed", "unretrieved") and case.claims:
-        yield "made_up", claim_features(case, case.question, 0), composed.lacking
+        yield "made_up", claim_features(case, case.question, passage(case.question), 0), composed.lacking
 
 
 def _disagree(composed: Composed, case: Case, pair: Pair) -> bool:

@@ -1,73 +1,78 @@
 """Does the context hold the answer to this question?"""
 
 import re
+from collections.abc import Iterable
 
 from groundwatch_scorers.checks.case import Case, mean
 from groundwatch_scorers.checks.heads import Features, entailment_features, head, reranker_features
 from groundwatch_scorers.checks.question import asks_amount, subject_words
-from groundwatch_scorers.checks.relevance import IRRELEVANT, Search
+from groundwatch_scorers.checks.relevance import IRRELEVANT
 from groundwatch_scorers.text import is_korean, quantities
 
-_READ_PASSAGES = 2
-_READ_GAP = 3.0
+_READ_PASSAGES = 3
+_READ_GAP = 4.0
+_CONVINCING = 0.1
 
 
 def lacks_answer(case: Case, question: str) -> float:
     """The probability that the context lacks it, judged from the question alone."""
-    if not case.reading.sentences:
-        return 1.0
-    return head("unanswerable").probability(question_features(case, question))
+    likely = likely_passages(case, question)
+    return _least(head("unanswerable").probability(question_features(case, question, n)) for n in likely)
 
 
 def lacks_claimed_answer(case: Case, question: str, claim: int) -> float:
     """The same with the bot's answer in hand: a wrong amount for a rule that is there is not a made-up answer."""
-    if not case.reading.sentences:
-        return 1.0
-    return head("made_up").probability(claim_features(case, question, claim))
+    likely = likely_passages(case, question, claim)
+    return _least(head("made_up").probability(claim_features(case, question, n, claim)) for n in likely)
 
 
-def question_features(case: Case, question: str) -> Features:
+def likely_passages(case: Case, question: str, claim: int | None = None) -> list[int]:
+    """The reranker's favourite and its near rivals, and the passage that comes closest to the claim."""
     search = case.search(question)
-    passage, window = _best_window(case, search)
+    best = search.ranking[: 1 if case.is_long else _READ_PASSAGES if claim is None else _READ_PASSAGES - 1]
+    near = [n for n in best if search.scores[best[0]] - search.scores[n] < _READ_GAP]
+    return list(dict.fromkeys([*near, *(case.verdicts[claim].sources[:1] if claim is not None else ())]))
+
+
+def question_features(case: Case, question: str, passage: int) -> Features:
+    search = case.search(question)
+    window = search.close_reading(passage)
     premise = search.text(window)
     sentence, sentence_score = search.best_sentence(passage)
-    scores = [search.scores[n] for n in search.ranking]
+    rival = max((score for n, score in search.scores.items() if n != passage), default=IRRELEVANT)
     across = is_korean(question) != is_korean(premise)
     anywhere, here = search.matches.max(axis=1), search.matches[:, window].max(axis=1)
-    features: Features = {
-        "score": scores[0],
-        "score_lead": min(6, scores[0] - (scores[1] if len(scores) > 1 else IRRELEVANT)),
+    prefix = "across_" if across else ""
+    return {
+        "score_lead": max(-6, min(6, search.scores[passage] - rival)),
         "sentence_score": sentence_score,
         "across": float(across),
         "korean": float(is_korean(question)),
-        **entailment_features(case.models, "question", premise, question),
-        **reranker_features(case.models, "question", question, premise),
         "amount_missing": float(asks_amount(question) and not search.sentences[sentence].quantities),
-    }
-    prefix = "across_" if across else ""
-    return features | {
         f"{prefix}held_anywhere": mean(anywhere.tolist(), 0.5),
         f"{prefix}held_here": mean(here.tolist(), 0.5),
         f"{prefix}held_in_sentence": float(search.overlap[sentence]),
         f"{prefix}words_missing": min(4, float((anywhere < 0.3).sum())),
+        **entailment_features(case.models, "question", premise, question),
+        **reranker_features(case.models, "question", question, premise),
     }
 
 
-def claim_features(case: Case, question: str, claim: int) -> Features:
+def claim_features(case: Case, question: str, passage: int, claim: int) -> Features:
     search, statement = case.search(question), case.claims[claim].statement
-    asked = question_features(case, question)
-    premise = search.text(_best_window(case, search)[1])
-    held = search.held(subject_words(statement)).max(axis=1)
+    window = search.close_reading(passage)
+    premise, vague = search.text(window), _without_amounts(statement)
+    held = search.held(subject_words(statement))[:, window].max(axis=1)
     missing = missing_subjects(case, question, claim)
-    vague = _without_amounts(statement)
-    prefix = "across_" if asked["across"] else ""
-    return asked | {
-        **entailment_features(case.models, "claim", premise, vague),
-        **reranker_features(case.models, "claim", vague, premise),
+    prefix = "across_" if is_korean(statement) != is_korean(premise) else ""
+    return {
         "has_amounts": float(vague != statement),
         f"{prefix}claim_held": mean(held.tolist(), 0.5),
         f"{prefix}subject_missing": min(2, sum(missing)),
         f"{prefix}worst_subject_missing": max(missing, default=0),
+        **question_features(case, question, passage),
+        **entailment_features(case.models, "claim", premise, vague),
+        **reranker_features(case.models, "claim", vague, premise),
     }
 
 
@@ -78,18 +83,13 @@ def missing_subjects(case: Case, question: str, claim: int) -> list[float]:
     return [echo * (1 - float(found)) for echo, found in zip(case.echoes(own, search.words), held, strict=True)]
 
 
-def _best_window(case: Case, search: Search) -> tuple[int, list[int]]:
-    """The reranker's favourite passage, or its close second where the entailment model prefers that."""
-    close = [
-        n for n in search.ranking[:_READ_PASSAGES] if search.scores[search.ranking[0]] - search.scores[n] < _READ_GAP
-    ]
-
-    def merit(passage: int) -> float:
-        logits = case.models.entailment.read(search.text(search.close_reading(passage)), search.question).logits
-        return search.scores[passage] - float(logits[1])
-
-    passage = max(close, key=merit)
-    return passage, search.close_reading(passage)
+def _least(probabilities: Iterable[float]) -> float:
+    """The context lacks the answer only if every passage does. Reading stops at one that plainly has it."""
+    least = 1.0
+    for probability in probabilities:
+        if (least := min(least, probability)) < _CONVINCING:
+            break
+    return least
 
 
 def _without_amounts(statement: str) -> str:

@@ -29,6 +29,7 @@ from groundwatch_scorers.text import is_korean
 
 _CITATION_CHECKS = {Check.UNCITED_KEY_CLAIM, Check.WRONG_CITATION}
 _RELEVANCE_CHARACTERS = 160
+_PLAIN_CONFLICT = 0.9
 _NOTHING = Tally(checked=0, failed=0, probability=0)
 
 
@@ -43,7 +44,7 @@ def grade(findings: Findings, thresholds: Mapping[Check, float], check_citations
         Check.WRONG_CITATION: _wrong_citation(citations, thresholds[Check.WRONG_CITATION]),
         Check.FABRICATED_NO_INFO: _fabricated_no_info(lacks, thresholds[Check.FABRICATED_NO_INFO]),
         Check.BLURRED_CONFLICT: _blurred_conflict(findings, thresholds[Check.BLURRED_CONFLICT]),
-        Check.OVER_REFUSAL: _over_refusal(lacks, disputed, thresholds[Check.OVER_REFUSAL]),
+        Check.OVER_REFUSAL: _over_refusal(findings, thresholds[Check.OVER_REFUSAL]),
     }
     checks = {check: tally for check, tally in checks.items() if check_citations or check not in _CITATION_CHECKS}
     lack = max(lacks.values(), default=None)
@@ -65,7 +66,7 @@ def grade(findings: Findings, thresholds: Mapping[Check, float], check_citations
         checks=checks,
         context_lacks_answer=None if lack is None else lack >= 0.5 or bool(checks[Check.FABRICATED_NO_INFO].failed),
         context_lacks_answer_probability=None if lack is None else round(lack, 4),
-        unanswered=tuple(dict.fromkeys(part.question for part, own in lacks.items() if own >= 0.5)),
+        unanswered=tuple(dict.fromkeys(part.asked for part, own in lacks.items() if own >= 0.5)),
         conflicts=(_conflict(case, disputed),) if disputed else (),
         context_relevance=tuple(round(case.search().relevance(n), 4) for n in range(case.retrieved) if case.question),
         answer_relevance=_answer_relevance(case, key),
@@ -123,8 +124,10 @@ def _fabricated_no_info(lacks: Mapping[Part, float], threshold: float) -> Tally:
     )
 
 
-def _over_refusal(lacks: Mapping[Part, float], dispute: Dispute | None, threshold: float) -> Tally:
-    if dispute and dispute.winner is None:
+def _over_refusal(findings: Findings, threshold: float) -> Tally:
+    lacks, conflict = findings.lacks, findings.conflict
+    told = findings.handled and findings.handled.disclosed
+    if conflict and conflict.winner is None and (told or conflict.probability > _PLAIN_CONFLICT):
         # With nothing to rank the passages, declining to choose is right.
         return _NOTHING
     probability = max((1 - lack for part, lack in lacks.items() if part.declined), default=0)

@@ -13,14 +13,22 @@ from groundwatch_scorers.text import normalise
 _SHORT_ANSWER_CLAIMS = 2
 _SAFELY_SUPPORTED = 0.7
 _MISSING = 0.4
+_SUPPORTED_ODDS = 2
 
 
 @dataclass(frozen=True)
 class Part:
-    question: str
+    asked: str
+    """In the user's words."""
     claim: int | None = None
     """The claim that answers it, if the bot answered."""
     declined: bool = False
+    reworded: str = ""
+
+    @property
+    def question(self) -> str:
+        """As put to the models."""
+        return self.reworded or self.asked
 
 
 def declines(case: Case) -> bool:
@@ -49,7 +57,7 @@ def asked_parts(case: Case, key: list[bool]) -> list[Part]:
     if len(case.parts) > 1:
         dropped = max(case.parts, key=lambda part: _echo(case, part, refused) - _best_echo(case, part, candidates))
         return [
-            Part(_with_subject(part, refused), declined=True)
+            Part(part, declined=True, reworded=_with_subject(part, refused))
             if part is dropped
             else Part(part, _answering(case, part, candidates))
             for part in case.parts
@@ -60,7 +68,7 @@ def asked_parts(case: Case, key: list[bool]) -> list[Part]:
     # After a full answer, "the documents give no more detail" declines nothing that was asked.
     if not asked or case.is_long or not (len(case.claims) <= _SHORT_ANSWER_CLAIMS or is_coordinated(case.question)):
         return [answered]
-    declined_part = Part(" ".join(word.text for word in subject) + "?", declined=True)
+    declined_part = Part(case.question, declined=True, reworded=" ".join(word.text for word in subject) + "?")
     guessed = answered.claim is not None and case.verdicts[answered.claim].support is not Support.SUPPORTED
     return [answered] if guessed else [declined_part, answered]
 
@@ -70,7 +78,9 @@ def lacking(case: Case, part: Part) -> float:
     if part.claim is None:
         return lacks_answer(case, part.question)
     if in_doubt(case, part.question, part.claim):
-        return lacks_claimed_answer(case, part.question, part.claim)
+        lack = lacks_claimed_answer(case, part.question, part.claim)
+        # Overruling a supported claim takes stronger signs.
+        return lack if part.claim in case.failed_claims else lack / (lack + _SUPPORTED_ODDS * (1 - lack))
     return min(1 - case.verdicts[part.claim].probability, 0.5) * 0.4
 
 

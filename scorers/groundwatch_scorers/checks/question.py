@@ -30,15 +30,16 @@ _OPEN = re.compile(
 _COORDINATED = re.compile(r" and |[가-힣](?:랑|이랑|와|과|하고) | 및 ")
 # Words that frame a question or a refusal, and say nothing of its subject.
 _FRAME = stems(
-    """much many long often soon get need know want tell say mention cover specify state list provide give given find
-    see answer question information detail document passage source context policy excerpt section material
-    available specific exact clear whether anything nothing unable sorry unfortunately afraid help based regarding
-    don't doesn't can't couldn't isn't aren't cannot what's contain include address retrieved enough ok okay
-    궁금합니다 궁금해요 알려 알려줘 알려주세요 되나요 있나요 하나요 있어요 돼요 가능 가능한가요 며칠 며칠인가요
-    얼마인가요 얼마예요 언제까지 언제인가요 누구 뭔가요 뭐예요 뭐가 어떤 어느 무슨 혹시 제가 저는 문서 자료 규정
-    정보 내용 안내 답변 확인 관련 해당 제공된 주어진 검색 명시 언급 나와 적혀 따로 찾을 찾지 없습니다 없어요
-    없어 않습니다 않아서 않아요 않네요 어렵습니다 어려워요 못했습니다 드릴 드리기 말씀 죄송합니다 대해서는 관한
-    여부 정확한 구체적인 부분 질문"""
+    """handbook manual guide faq article page record much many long often soon get need know want tell say mention
+    cover specify state list provide give given find see answer question information detail document passage
+    source context policy excerpt section material available specific exact clear whether anything nothing unable
+    sorry unfortunately afraid help based regarding don't doesn't can't couldn't isn't aren't cannot what's
+    contain include address retrieved enough ok okay
+    핸드북 매뉴얼 약관 지침 도움말 궁금합니다 궁금해요 알려 알려줘 알려주세요 되나요 있나요 하나요 있어요 돼요
+    가능 가능한가요 며칠 며칠인가요 얼마인가요 얼마예요 언제까지 언제인가요 누구 뭔가요 뭐예요 뭐가 어떤 어느 무슨
+    혹시 제가 저는 문서 자료 규정 정보 내용 안내 답변 확인 관련 해당 제공된 주어진 검색 명시 언급 나와 적혀
+    따로 찾을 찾지 없습니다 없어요 없어 않습니다 않아서 않아요 않네요 어렵습니다 어려워요 못했습니다 드릴 드리기
+    말씀 죄송합니다 대해서는 관한 여부 정확한 구체적인 부분 질문"""
 )
 
 

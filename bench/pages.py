@@ -14,7 +14,7 @@ from pathlib import Path
 
 import httpx
 
-from bench.million import DAYS, NEEDLE, fill
+from bench.million import DAYS, NEEDLE, SEEDS, fill
 from groundwatch_server.settings import load_settings
 from groundwatch_server.store import open_store
 from tests.stack.programs import Postgres
@@ -98,6 +98,8 @@ def main() -> None:
     parser.add_argument("--traces", type=int, default=100_000)
     parser.add_argument("--database", choices=["sqlite", "postgresql"], help="both, unless given")
     arguments = parser.parse_args()
+    if arguments.traces < DAYS * SEEDS:
+        parser.error(f"--traces should be at least {DAYS * SEEDS}")
     for database in [arguments.database] if arguments.database else ["sqlite", "postgresql"]:
         run(database, arguments.traces)
 

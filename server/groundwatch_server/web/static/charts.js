@@ -39,7 +39,10 @@ function rateTraces(rows) {
         hoverinfo: "text",
         mode: "lines+markers",
         cliponaxis: false,
-        marker: { size: rows.length > 16 && run.length > 1 ? 4 : 7 },
+        marker: {
+          size: rows.length > 16 && run.length > 1 ? 5 : 7,
+          symbol: run.map((row) => (row.point[2] === null ? "circle-open" : "circle")),
+        },
         line: { color: colour(tone), width: 2, dash: judge === axis.judge ? "solid" : "dot" },
       };
       return [band, line];

@@ -9,17 +9,22 @@ from groundwatch_collector.limits import MAX_JSON_DEPTH
 from groundwatch_collector.reasons import Reason, Unscorable
 
 
+def loads(text: str | bytes) -> Any:
+    """Raises `ValueError` or `RecursionError`."""
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError:
+        # Encoders write NaN and the half emoji that a length limit leaves, and models put raw line breaks in strings.
+        lenient = json.loads(text, strict=False, parse_constant=lambda _: None)
+        return orjson.loads(json.dumps(lenient, ensure_ascii=False).encode(errors="replace"))
+
+
 def parse(value: Any) -> Any:
     """The object or list that a text holds. Anything else comes back as it was given."""
     if not isinstance(value, str) or not value.startswith(("{", "[")):
         return value
     try:
-        try:
-            parsed = orjson.loads(value)
-        except orjson.JSONDecodeError:
-            # Python's encoder writes NaN and half emoji, and models put raw line breaks in strings.
-            lenient = json.loads(value, strict=False, parse_constant=lambda _: None)
-            parsed = orjson.loads(json.dumps(lenient, ensure_ascii=False).encode(errors="replace"))
+        parsed = loads(value)
     except ValueError:
         return value
     except RecursionError:

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 MIB = 2**20
 
 MAX_JSON_DEPTH = 64
+MAX_REQUEST_SPANS = 100_000
+MAX_REQUEST_VALUES = 4_000_000
+"""Keys, values and list items. An attribute or an event counts as two."""
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@ import zlib
 from contextlib import suppress
 
 import pytest
+from google.protobuf.wrappers_pb2 import BytesValue
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -18,6 +19,11 @@ def test_json_reads_the_same_as_protobuf():
     assert otlp.parse_json(as_json(REQUEST)) == otlp.parse_protobuf(REQUEST.SerializeToString()) == REQUEST
 
 
+def test_half_an_emoji_from_a_javascript_exporter_does_not_cost_the_batch():
+    body = rb'{"resourceSpans": [{"scopeSpans": [{"spans": [{"name": "cut \ud83d"}, {"name": "whole"}]}]}]}'
+    assert [span.name for span in otlp.parse_json(body).resource_spans[0].scope_spans[0].spans] == ["cut ?", "whole"]
+
+
 @pytest.mark.parametrize(
     ("body", "named"),
     [
@@ -26,6 +32,8 @@ def test_json_reads_the_same_as_protobuf():
         (b'{"resourceSpans": [{"scopeSpans": [{"spans": [{"traceId": "private"}]}]}]}', "hex"),
         (b'{"resourceSpans": [{"scopeSpans": [{"spans": [{"endTimeUnixNano": "private"}]}]}]}', "resourceSpans"),
         (b'{"a":' * 70 + b"1" + b"}" * 70, "64 levels"),
+        pytest.param(b"[" * 5000, "64 levels", id="unclosed"),
+        (b'{"private": "\xbf\xac"}', "UTF-8"),
     ],
 )
 def test_bad_json_names_its_fault_without_quoting_the_body(body, named):
@@ -41,6 +49,37 @@ def test_the_size_limit_holds_after_decompression(encoding, compress):
         otlp.decompress(compress(b"a" * 600) + compress(b"a" * 401), encoding, 1000)
     with pytest.raises(otlp.BadRequest, match="cut off"):
         otlp.decompress(compress(b"a" * 600)[:-3], encoding, 1000)
+
+
+def nested(content, *tags):
+    """The content inside protobuf fields with these tags, outermost first."""
+    for tag in reversed(tags):
+        content = bytes([tag]) + BytesValue(value=content).SerializeToString()[1:]
+    return content
+
+
+@pytest.mark.parametrize(
+    ("parse", "body"),
+    [
+        (otlp.parse_protobuf, lambda: nested(b"\x12\0" * 500_000, 0x0A, 0x12)),
+        (otlp.parse_protobuf, lambda: b"\x0a\0" * 500_000),
+        (otlp.parse_protobuf, lambda: nested(b"\x4a\0" * 2_000_001, 0x0A, 0x12, 0x12)),
+        (otlp.parse_protobuf, lambda: nested(b"\x0a\0" * 4_000_001, 0x0A, 0x12, 0x12, 0x4A, 0x12, 0x2A)),
+        (otlp.parse_json, lambda: b'{"resourceSpans": [{"scopeSpans": [{"spans": [%b{}]}]}]}' % (b"{}," * 100_000)),
+        (otlp.parse_json, lambda: b"[" + b"0," * 4_000_001),
+    ],
+    ids=["spans", "resources", "attributes", "list items", "JSON spans", "JSON values"],
+)
+def test_a_small_body_of_countless_tiny_parts_is_refused(parse, body):
+    with pytest.raises(otlp.BodyTooLarge, match="100,000 spans or 4,000,000 keys and values"):
+        parse(body())
+
+
+def test_a_large_batch_is_taken_unless_it_is_cut_off():
+    body = REQUEST.SerializeToString() * 3000
+    assert len(otlp.parse_protobuf(body).resource_spans) == 3000 * len(REQUEST.resource_spans)
+    with pytest.raises(otlp.BadRequest, match="not an OTLP"):
+        otlp.parse_protobuf(body[:-20])
 
 
 def test_spans_with_bad_ids_are_a_partial_success():

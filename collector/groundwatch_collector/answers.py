@@ -5,16 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 from groundwatch import AnswerStatus, Citation, Trace
+from groundwatch.wire import CITATION_KEYS
 from groundwatch_collector._json import as_object, dump
 from groundwatch_collector._shapes import first
 
 _FENCE = re.compile(r"\A```(?:json)?\s*|```\Z", re.IGNORECASE)
-_CITATION_KEYS = (
-    ("claim", "statement"),
-    ("source_id", "source", "doc_id", "document_id", "id"),
-    ("chunk_id", "chunk"),
-    ("support_span", "quote", "span"),
-)
 
 
 def structured(answer: Any) -> dict[str, Any]:
@@ -51,7 +46,7 @@ def _status(data: dict[str, Any]) -> AnswerStatus | None:
 def _citation(data: Any) -> Citation:
     if not isinstance(data, dict):
         return Citation(source_id=_text(data))
-    return Citation(*(_text(first(data, *keys)) for keys in _CITATION_KEYS))
+    return Citation(*(_text(first(data, *keys)) for keys in CITATION_KEYS))
 
 
 def _text(value: Any) -> str | None:

@@ -1,13 +1,15 @@
 """Turns whatever a chatbot holds into plain JSON values, by shape, so that its libraries are never imported."""
 
+import json
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields
 from datetime import date
 from enum import Enum
 from typing import Any
 
-from groundwatch._values import Citation, Passage
+from groundwatch._values import Passage
+from groundwatch.wire import CITATION_KEYS
 
 MAX_DEPTH = 6
 MAX_METADATA_ITEMS = 64
@@ -15,8 +17,10 @@ MAX_METADATA_ITEMS = 64
 
 _TEXT_KEYS = ("text", "page_content", "content")
 _RANKING_KEYS = frozenset(field.name for field in fields(Passage)) - {"id", "text", "label", "metadata"}
-_CITATION_KEYS = tuple(field.name for field in fields(Citation))
-_ROLES = {"human": "user", "ai": "assistant"}
+_WRAPPING_KEYS = ("content", "output_text", "text", "response", "response_txt", "message", "result", "output")
+_QUESTION_KEYS = ("question", "query", "input", "query_str", "messages")
+_STRUCTURED_KEYS = ("answer_status", "insufficient_context", "missing_information", "suggested_next_step")
+_ROLES = {"human": "user", "ai": "assistant"} | {role: role for role in ("user", "assistant", "system", "tool")}
 
 
 def plain(value: Any, depth: int = 0) -> Any:
@@ -53,14 +57,41 @@ def several(values: Any) -> Iterable[Any]:
     return (values,) if lone else values
 
 
-def text_of(value: Any) -> str:
-    """A string, or a model's message or response."""
-    if isinstance(value, str):
-        return value
-    if isinstance(value, list):
-        return "".join(text_of(part) for part in value if isinstance(part, str) or _get(part, "text"))
-    inner = _first(value, "content", "text", "response")
-    return str(value) if inner is None or callable(inner) else text_of(inner)
+def text_of(value: Any) -> str | None:
+    """A string, or a model's message or response. None for an unknown shape: its `repr` must not be judged."""
+    if isinstance(value, str | int | float):
+        return str(value)
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    if isinstance(value, list | tuple):
+        if value and _first(value[-1], "role", "content") is not None:  # A conversation, not the parts of a message.
+            return text_of(value[-1])
+        return "".join(text_of(part) or "" for part in value if isinstance(part, str) or _get(part, "text"))
+    if choices := _get(value, "choices"):
+        return text_of(choices[0])
+    inner = _first(value, *_WRAPPING_KEYS)
+    return None if inner is None or callable(inner) else text_of(inner)
+
+
+def answer(value: Any) -> str | None:
+    """A chain's result or a model's structured output goes as the JSON that the collector opens."""
+    if isinstance(value, str) or (inner := _get(value, "answer")) is None:
+        return text_of(value)
+    if (text := text_of(inner)) is None:
+        return None
+    parts = {key: plain(_get(value, key)) for key in _STRUCTURED_KEYS}
+    citations = [citation(item) for item in several(_get(value, "citations"))]
+    return json.dumps(parts | {"answer": text, "citations": citations}, ensure_ascii=False)
+
+
+def question(value: Any) -> str:
+    return text_of(value if isinstance(value, str) else _first(value, *_QUESTION_KEYS) or value) or ""
+
+
+def config(value: Any) -> dict[str, Any]:
+    """From a mapping, a dataclass or any other object with attributes."""
+    items = value if isinstance(value, Mapping) else getattr(value, "__dict__", {})
+    return {str(key): plain(item, 1) for key, item in items.items()}
 
 
 def passage(item: Any) -> Any:
@@ -98,16 +129,28 @@ def passage(item: Any) -> Any:
 def citation(item: Any) -> dict[str, str]:
     if isinstance(item, str | int):
         return {"source_id": str(item)}
-    given = {key: _get(item, key) for key in _CITATION_KEYS}
-    if given["source_id"] is None and given["chunk_id"] is None:
-        given["source_id"] = _first(item, "id", "node_id", "source")
+    given = {names[0]: _first(item, *names) for names in CITATION_KEYS}
+    if _get(item, "source_id") is None and given["chunk_id"] is None:
+        given["source_id"] = _first(item, "id", "node_id", *CITATION_KEYS[1])
+    # A cited document goes by the id that it has as a passage.
+    if _first(item, "metadata", "meta", "node") is not None:
+        given["source_id"] = passage(item).get("id") or given["source_id"]
     return {key: str(value) for key, value in given.items() if value is not None}
 
 
-def message(item: Any) -> dict[str, str]:
-    role, content = item if isinstance(item, tuple) else (_first(item, "role", "type"), _get(item, "content"))
+def messages(history: Any) -> Iterator[dict[str, str]]:
+    for item in several(history):
+        if not isinstance(item, tuple | list):
+            yield _message(_first(item, "role", "type"), item)
+        elif len(item) == 2 and str(plain(item[0])) in _ROLES:
+            yield _message(*item)
+        else:  # A question and its answer, as Gradio and LangChain's older chains keep them.
+            yield from map(_message, ("user", "assistant"), item)
+
+
+def _message(role: Any, content: Any) -> dict[str, str]:
     role = str(plain(role) or "user")
-    return {"role": _ROLES.get(role, role), "content": item if isinstance(item, str) else text_of(content or "")}
+    return {"role": _ROLES.get(role, role), "content": text_of(content) or ""}
 
 
 def _fits(key: str, value: Any) -> bool:

@@ -79,12 +79,15 @@ class Recording:
         """The whole answer, as the user saw it. Markers in the text, such as `[1]`, need no `citations`."""
         if text is None:
             return
+        if (said := _plain.answer(text)) is None:
+            warn_once(f"groundwatch found no text in the {type(text).__name__} given to answer(); pass a string")
+            return
         status = None if status is None else str(_plain.plain(status)).lower()
         if status is not None and status not in _STATUSES:
             warn_once(f"groundwatch infers the status, because it was none of {', '.join(AnswerStatus)}")
             status = None
         self._fields.update(
-            answer=_plain.text_of(text),
+            answer=said,
             citations=[_plain.citation(item) for item in _plain.several(citations)],
             answer_status=status,
             missing_information=missing_information and str(missing_information),

@@ -58,7 +58,7 @@ def init(
         if destination not in _deliveries:
             _deliveries[destination] = Delivery(*destination)
         tracer = create_tracer(service, environment, _deliveries[destination])
-        _client = _Client(tracer, _deliveries[destination], _plain.plain(dict(config or {})))
+        _client = _Client(tracer, _deliveries[destination], _plain.config(config))
     except Exception as error:
         _client = None
         log.error("groundwatch.init() failed, so nothing will be traced: %s", error)
@@ -89,14 +89,14 @@ def _start(
     config: Mapping[str, Any] | None,
 ) -> Recording:
     fields = {
-        "query": "" if question is None else _plain.text_of(question),
-        "config": client.config | _plain.plain(dict(config)) if config else client.config,
+        "query": _plain.question(question),
+        "config": client.config | _plain.config(config) if config else client.config,
     }
     for name, value in (("session_id", session_id), ("user_id", user_id)):
         if value is not None:
             fields[name] = str(value)
     if history is not None:
-        fields["history"] = [_plain.message(item) for item in _plain.several(history)]
+        fields["history"] = list(_plain.messages(history))
     return Recording(client.tracer.start_span(SPAN_NAME), fields)
 
 

@@ -4,3 +4,11 @@ SPAN_NAME = "groundwatch.question"
 
 TRACE_ATTRIBUTE = "groundwatch.trace"
 """The Trace as JSON. One attribute, so no count limit on the way can drop a passage."""
+
+CITATION_KEYS = (
+    ("claim", "statement"),
+    ("source_id", "source", "doc_id", "document_id", "id"),
+    ("chunk_id", "chunk"),
+    ("support_span", "quote", "span"),
+)
+"""Each field of a Citation, and then what chatbots also call it."""

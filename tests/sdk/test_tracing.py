@@ -20,6 +20,7 @@ from opentelemetry.sdk.trace.sampling import ALWAYS_OFF
 
 import groundwatch
 from groundwatch import Citation, Message, Passage, Trace, _delivery
+from groundwatch_collector.answers import unwrap
 from tests.support.endpoint import Endpoint
 from tests.support.server import environment, free_port
 
@@ -102,6 +103,55 @@ def test_everything_recorded_reads_back_as_a_trace(collector):
 def test_passages_are_taken_by_their_shape(collector, given, read):
     ask(passages=[given])
     assert Trace.from_dict(sent(collector)[0]).context == (read,)
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ({"input": "연차는?"}, {"input": "연차는?", "context": [Document("t")], "answer": "15일"}),
+        ({"query": "연차는?"}, {"query": "연차는?", "result": "15일"}),
+        (
+            [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "연차는?"}],
+            SimpleNamespace(choices=[SimpleNamespace(message=SimpleNamespace(content="15일"))]),
+        ),
+        ({"messages": [HumanMessage("연차는?")]}, AIMessage([{"type": "text", "text": "15일"}])),
+        ("연차는?".encode(), ["15", "일"]),
+    ],
+)
+def test_a_librarys_input_and_result_give_their_text(collector, question, answer):
+    ask(question, answer=answer)
+    trace = unwrap(Trace.from_dict(sent(collector)[0]))
+    assert (trace.query, trace.answer) == ("연차는?", "15일")
+
+
+def test_structured_output_keeps_its_citations_and_status(collector):
+    cited = [SimpleNamespace(doc_id="L", quote="15일")]
+    ask(answer=SimpleNamespace(answer="15일", citations=cited, insufficient_context=False))
+    trace = unwrap(Trace.from_dict(sent(collector)[0]))
+    assert (trace.citations, trace.answer_status) == ((Citation(source_id="L", support_span="15일"),), "answered")
+
+
+def test_an_answer_that_is_no_text_is_not_judged_by_its_repr(collector, caplog):
+    stream = (part for part in "ab")
+    ask(answer=stream)
+    assert "answer" not in sent(collector)[0]
+    assert "no text in the generator" in caplog.text
+    assert list(stream) == ["a", "b"]
+
+
+def test_a_cited_document_has_the_id_of_its_passage(collector):
+    document = Document("t", id="random", metadata={"id": "HR#1"})
+    with groundwatch.trace("q") as trace:
+        trace.answer("a", citations=[document])
+    assert sent(collector)[0]["citations"] == [{"source_id": "HR#1"}]
+
+
+def test_history_may_be_pairs_and_config_an_object(collector):
+    ask(history=[("system", "s"), ["q1", "a1"], ("q2", "a2", "sources")], config=SimpleNamespace(top_k=1))
+    (data,) = sent(collector)
+    assert [message["role"] for message in data["history"]] == ["system", "user", "assistant", "user", "assistant"]
+    assert [message["content"] for message in data["history"]] == ["s", "q1", "a1", "q2", "a2"]
+    assert data["config"] == {"model": "m1", "top_k": 1}
 
 
 def test_a_passage_of_unknown_shape_is_sent_as_its_keys_alone(collector):

@@ -229,4 +229,6 @@ def _time(data: Mapping[str, Any]) -> datetime | None:
         time = datetime.fromisoformat(value)
     except ValueError:
         raise InvalidTrace('"time" should be ISO 8601, such as 2027-01-02T09:00:00Z') from None
+    if time.year <= 1970:  # What Go, .NET and Java write for a time that was never set.
+        return None
     return time if time.tzinfo else time.replace(tzinfo=UTC)

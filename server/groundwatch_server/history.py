@@ -53,9 +53,7 @@ class Importer:
     def _arrival(self, row: TraceRow, now: float) -> intake.Arrival:
         trace = self._redactor.trace(row.trace)
         key = self._key(trace)
-        # Go and .NET write a time that was never set as the year 1.
-        trace = replace(trace, id=trace.id or key, time=trace.time if trace.time and trace.time.year > 1970 else None)
-        return intake.Arrival(trace, now, question_key=key, imported=True)
+        return intake.Arrival(replace(trace, id=trace.id or key), now, question_key=key, imported=True)
 
     def _key(self, trace: Trace) -> str:
         """From the content, since two files may both number their rows from 1, and a file may repeat a row."""

@@ -40,3 +40,7 @@ def test_no_context_is_not_an_empty_context():
 def test_the_error_names_the_field(data, message):
     with pytest.raises(InvalidTrace, match=message):
         Trace.from_dict(data)
+
+
+def test_a_time_that_was_never_set_is_absent():
+    assert Trace.from_dict({"answer": "a", "time": "0001-01-01T00:00:00+09:00"}).time is None

@@ -2,9 +2,13 @@ import json
 import time
 
 from groundwatch import Passage
-from groundwatch_scorers.score import Conflict, Evidence
+from groundwatch.checks import Check
+from groundwatch_scorers.score import Conflict, Evidence, Score, Tally
+from groundwatch_server.review.rejudging import refit_on_reviews, set_thresholds
 from groundwatch_server.store import erasure, outcomes, review_sample
+from groundwatch_server.workers.judge import Judge
 from tests.support.reviewed import judged, store_all
+from tests.support.stored import admit
 
 
 def review(client, trace_id, **said):
@@ -73,6 +77,47 @@ def test_a_doubtful_trace_waits_until_every_check_is_decided_and_does_not_return
     with store.write() as db:
         outcomes.rescore(db, [outcomes.Judged(entries[1], *judged("unsure", probability=0.4, score={"judge": "j2"}))])
     assert queued(client, "borderline") == []
+
+
+def test_borderline_follows_a_calibrated_threshold(client, store):
+    store_all(store, judged("before", probability=0.5), judged("was sure", probability=0.8))
+    set_thresholds(store, {"unsupported_claim": 0.8, "over_refusal": 0.05})
+    store_all(store, *(judged(f"at {chance}", probability=chance) for chance in (0.5, 0.67, 0.69, 0.88, 0.89)))
+    assert set(queued(client, "borderline")) == {"before", "at 0.69", "at 0.88"}
+
+
+def test_calibration_sees_the_answers_that_only_a_lower_threshold_would_flag(client, store, scorer, settings):
+    # Under one half the judge takes the context to hold the answer, so it has checked nothing.
+    check, chances = Check.FABRICATED_NO_INFO, [(n + 0.5) / 60 for n in range(60)]
+    for n, chance in enumerate(chances):
+        tally = Tally(checked=chance >= 0.5, failed=chance >= 0.5, probability=chance)
+        own = {"judge": scorer.version, "checks": {check: tally}}
+        store_all(store, judged(f"t{n}", query=f"Question {n}", score=own))
+    assert {"t25", "t35"} <= set(queued(client, "borderline"))
+    for n, chance in enumerate(chances):
+        review(client, f"t{n}", checks={check: chance >= 0.2})
+    refit = refit_on_reviews(store, Judge(scorer, settings, store))[check]
+    assert refit.result == "adopted" and 0.15 < refit.new < 0.25
+
+
+def test_the_random_sample_moves_past_a_trace_that_a_new_judge_could_not_score(client, store):
+    pairs = {name: judged(name) for name in sorted("ab", key=review_sample.draw)}
+    first, second = store_all(store, *pairs.values())
+    failed = Score.unscorable(first.id, "judge_error", "The judge failed.", "j2")
+    with store.write() as db:
+        outcomes.rescore(db, [outcomes.Judged(first, pairs[first.id][0], failed)])
+    assert client.get("/api/reviews/next").json()["id"] == second.id
+
+
+def test_a_trace_scored_on_demand_adds_nothing_to_a_gap(client, store):
+    lacking = {"context_lacks_answer": True}
+    store_all(store, judged("sampled", score=lacking), weight=10)
+    trace, score = judged("asked for", score=lacking)
+    waiting = admit(store, trace)
+    with store.write() as db:
+        (entry,) = outcomes.settle(db, sampled_out=waiting)
+        outcomes.rescore(db, [outcomes.Judged(entry, trace, score)])
+    assert [gap["traces"] for gap in client.get("/api/gaps").json()["items"]] == [10]
 
 
 def test_a_trace_joins_the_random_sample_only_in_its_turn(client, store):

@@ -19,7 +19,7 @@ _CANDIDATES = [step / 100 for step in range(2, 99)]
 class Example:
     question: str
     probability: float
-    """0 when the check had nothing to check, since no threshold flags such an answer."""
+    """Also where the check did not apply: a lower threshold makes it apply, and flags the answer."""
     failed: bool
 
     @property

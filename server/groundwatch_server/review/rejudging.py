@@ -1,4 +1,4 @@
-"""Running the judge again on stored traces: to calibrate it, to apply a new version, or because somebody asked."""
+"""Running the judge again on stored traces, to calibrate it or to apply a new version."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -11,17 +11,17 @@ from groundwatch_server.review.calibration import Example, Refit, refit
 from groundwatch_server.review.values import Verdicts
 from groundwatch_server.store import Store, listing, outcomes, shared
 from groundwatch_server.store.filters import TraceFilter
-from groundwatch_server.store.reviews import verdicts
+from groundwatch_server.store.reviews import THRESHOLDS, calibrated_thresholds, verdicts
 from groundwatch_server.store.tables import texts, traces
 from groundwatch_server.store.traces import StoredTrace, load
-from groundwatch_server.workers.judge import THRESHOLDS, Judge
+from groundwatch_server.workers.judge import Judge
 
 _BATCH = 16
 
 
 def stored_thresholds(store: Store) -> dict[str, float]:
     with store.read() as db:
-        return shared.get(db, THRESHOLDS) or {}
+        return calibrated_thresholds(db)
 
 
 def set_thresholds(store: Store, thresholds: dict[str, float]) -> None:
@@ -42,7 +42,7 @@ def refit_on_reviews(store: Store, judge: Judge) -> dict[Check, Refit]:
             for check, failed in Verdicts.model_validate_json(said[stored.entry.seq]).checks.items():
                 if tally := score.checks.get(check):
                     question = stored.trace.query or stored.trace.answer
-                    examples[check].append(Example(question, tally.probability if tally.checked else 0, failed))
+                    examples[check].append(Example(question, tally.probability, failed))
     return {check: refit(examples[check], judge.scorer.thresholds[check]) for check in Check}
 
 

@@ -1,7 +1,7 @@
 """What a score says that a person should look at: knowledge gaps, conflicting documents and doubtful verdicts."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +13,7 @@ from groundwatch_scorers.score import Score
 from groundwatch_server.documents import document_name, passages_by_id
 from groundwatch_server.review.doubts import doubts
 from groundwatch_server.store import review_sample
-from groundwatch_server.store.reviews import verdicts
+from groundwatch_server.store.reviews import calibrated_thresholds, verdicts
 from groundwatch_server.store.tables import metadata, text_columns, text_seq
 from groundwatch_server.store.traces import Entry
 from groundwatch_server.store.variants import of_series
@@ -54,6 +54,7 @@ def record(db: sa.Connection, scored: Sequence[tuple[Entry, Trace, Score]]) -> N
     finished = set(
         db.scalars(sa.select(verdicts.c.trace_seq).where(verdicts.c.trace_seq.in_(seqs), verdicts.c.finished))
     )
+    thresholds = calibrated_thresholds(db)
     rows = [
         {
             "trace_seq": entry.seq,
@@ -62,15 +63,16 @@ def record(db: sa.Connection, scored: Sequence[tuple[Entry, Trace, Score]]) -> N
             "service": entry.service,
             "environment": entry.environment,
             "time": entry.time,
-            "weight": entry.weight or 1,
+            "weight": entry.weight if entry.outcome == Outcome.SCORED else 0,  # the sample already stands for it
             "detail": detail,
         }
         for entry, trace, score in scored
-        for (kind, key), detail in dict(_marks(trace, score)).items()
+        for (kind, key), detail in dict(_marks(trace, score, thresholds)).items()
         if kind in (GAP, CONFLICT) or entry.seq not in finished
     ]
     if rows:
         db.execute(marks.insert(), rows)
+    review_sample.withdraw(db, [entry.seq for entry, _, score in scored if not score.scored])
     review_sample.enter(db, [entry for entry, _, score in scored if score.scored and entry.outcome == Outcome.SCORED])
 
 
@@ -95,6 +97,7 @@ def most_frequent(
         sa.select(marks.c.key, total, last_seen, sa.func.max(marks.c.trace_seq).label("seq"))
         .where(of_kind(kind, service, environment), marks.c.time >= since)
         .group_by(marks.c.key)
+        .having(total > 0)
         .order_by(total.desc(), last_seen.desc())
         .limit(limit)
         .subquery()
@@ -109,7 +112,7 @@ def most_frequent(
     return sorted((item for item in found if item.detail), key=lambda item: (-item.traces, -item.last_seen))
 
 
-def _marks(trace: Trace, score: Score) -> Iterator[tuple[tuple[str, int], Any]]:
+def _marks(trace: Trace, score: Score, thresholds: Mapping[str, float]) -> Iterator[tuple[tuple[str, int], Any]]:
     from groundwatch_scorers.text import normalise, stems  # brings the stemmer, which only a scorer needs at start
 
     for part in score.unanswered or ([trace.query] if score.context_lacks_answer else ()):
@@ -120,7 +123,7 @@ def _marks(trace: Trace, score: Score) -> Iterator[tuple[tuple[str, int], Any]]:
     for conflict in score.conflicts:
         names = sorted(document_name(passages[side.passage]) for side in conflict.sides if side.passage in passages)
         yield (CONFLICT, _key(names)), {"conflict": conflict.model_dump()}
-    for queue in doubts(trace, score):
+    for queue in doubts(trace, score, thresholds):
         yield (queue.value, 0), None
 
 

@@ -64,6 +64,12 @@ def enter(db: sa.Connection, scored: Sequence[Entry]) -> None:
         db.execute(insert(db, draws).on_conflict_do_nothing(), rows)
 
 
+def withdraw(db: sa.Connection, trace_seqs: Sequence[int]) -> None:
+    """For traces that a new judge could not score: nobody can review them, and the queue can't be skipped."""
+    if trace_seqs:
+        db.execute(draws.delete().where(draws.c.trace_seq.in_(trace_seqs)))
+
+
 def upcoming(db: sa.Connection, service: str, environment: str, limit: int = 1) -> list[tuple[int, float]]:
     """The `seq` and draw of the next traces to review."""
     query = sa.select(draws.c.trace_seq, draws.c.draw).where(of_series(draws, service, environment), ~_FINISHED)

@@ -6,9 +6,12 @@ from collections.abc import Collection
 import sqlalchemy as sa
 
 from groundwatch_server.review.values import Review, Verdicts
+from groundwatch_server.store import shared
 from groundwatch_server.store.sql import insert
 from groundwatch_server.store.tables import Serial, metadata, text_columns, text_seq
 from groundwatch_server.store.traces import Entry
+
+THRESHOLDS = "calibrated_thresholds"
 
 reviews = sa.Table(
     "reviews",
@@ -46,3 +49,8 @@ def of_traces(db: sa.Connection, trace_seqs: Collection[int]) -> dict[int, list[
     for seq, body in db.execute(query.order_by(reviews.c.seq)):
         found[seq].append(Review.model_validate_json(body))
     return found
+
+
+def calibrated_thresholds(db: sa.Connection) -> dict[str, float]:
+    """By check. One that was never refitted on reviews is absent."""
+    return shared.get(db, THRESHOLDS) or {}

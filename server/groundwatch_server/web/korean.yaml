@@ -296,7 +296,7 @@ Start: 시작
 Nothing is waiting.: 대기 중인 건이 없습니다.
 None yet.: 아직 없습니다.
 Already reviewed in the random sample.: 무작위 표본에서 이미 검토한 트레이스입니다.
-The judge put the chance of a failure between 35%% and 65%%. These reviews do most for calibration.: 판정기가 실패 확률을 35%%에서 65%% 사이로 본 사례입니다. 임계값 조정에 가장 도움이 됩니다.
+The chance of a failure is near the judge's threshold. These reviews do most for calibration.: 실패 확률이 판정기의 임계값에 가까운 사례입니다. 임계값 조정에 가장 도움이 됩니다.
 ? A claim is only partly supported, a citation could mean two passages, or it is unclear whether the context holds the answer.
 : 주장의 일부만 근거가 있거나, 인용이 어느 구절을 가리키는지 또는 컨텍스트에 답이 있는지 분명하지 않은 사례입니다.
 The passages conflict, or a claim rests on more than one document.: 구절끼리 상충하거나, 한 주장이 여러 문서에 기대는 사례입니다.

@@ -4,7 +4,7 @@ import pytest
 
 from groundwatch import Passage, Trace
 from groundwatch_scorers.golden import Metric, Question, grade
-from groundwatch_scorers.golden.facts import mentions
+from groundwatch_scorers.golden.facts import check_facts, mentions
 from groundwatch_server.golden.file import read_golden
 from groundwatch_server.golden.from_trace import golden_row
 
@@ -68,6 +68,27 @@ def test_two_of_three_claims_supported(graded):
 
 def test_a_fact_in_other_words_is_stated(graded):
     assert graded(RIGHT, required_facts=[["Employees get eighteen days of annual leave."]]).passed
+
+
+@pytest.mark.parametrize(
+    ("asked", "answer", "fact", "stated"),
+    [
+        ("Who approves remote work?", "Your team lead approves it.", "The team lead approves remote work.", True),
+        ("Who approves remote work?", "HR does.", "The team lead approves remote work.", False),
+        ("What is the hotel cap?", "$150 a night.", "The hotel cap is $150 a night.", True),
+        ("Is the hotel cap $150 a night?", "No.", "The hotel cap is $150 a night.", False),
+        ("Can interns work remotely?", REFUSAL, "Interns can work remotely.", False),
+    ],
+)
+def test_a_short_answer_is_read_with_its_question_which_itself_states_nothing(scorer, asked, answer, fact, stated):
+    (found,) = check_facts(Question(question=asked, required_facts=[[fact]]), Trace(answer), scorer)
+    assert found.stated is stated
+
+
+def test_passages_without_ids_are_no_retrieval_miss(graded):
+    result = graded(RIGHT, (Passage("1", LEAVE.text),), gold_documents=[{"id": "LEAVE"}])
+    assert result.passed
+    assert not {Metric.RECALL, Metric.PRECISION, Metric.HIT, Metric.CONTEXT_PRECISION} & set(result.metrics)
 
 
 def test_a_metric_that_lacks_its_input_is_absent(graded):

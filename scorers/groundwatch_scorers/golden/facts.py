@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from groundwatch import Passage, Trace
 from groundwatch_scorers.golden.question import Question, Wordings
 from groundwatch_scorers.golden.result import Fact
-from groundwatch_scorers.score import Support
+from groundwatch_scorers.score import ScoredClaim, Support
 from groundwatch_scorers.text import normalise
 
 if TYPE_CHECKING:
@@ -15,16 +15,17 @@ if TYPE_CHECKING:
 
 # The judge gives a claim the benefit of the doubt, as most claims are true. A fact gets none.
 _SURE = 0.75
+_GIVEN_AWAY = 0.5
 _DECORATION = re.compile(r"\[\^?\d+\]|[*`]")
 _DENIED_BEFORE = re.compile(r"(\b(no|not|never|no longer|instead of|rather than)|n't)\s*$")
 _DENIED_AFTER = re.compile(r"\s*[이가은는]?\s*(아니|아닙|아닌|아닐|아님|않)")
 
 
 def check_facts(question: Question, trace: Trace, scorer: "Scorer") -> tuple[Fact, ...]:
-    answer = [Passage("answer", trace.answer)]
+    asked = trace.query or question.question
     facts = []
     for wordings in question.required_facts:
-        in_answer = _support(wordings, answer, scorer)
+        in_answer = _in_answer(wordings, asked, trace.answer, scorer)
         in_context = None if trace.context is None else _support(wordings, trace.context, scorer) is Support.SUPPORTED
         facts.append(
             Fact(
@@ -37,9 +38,26 @@ def check_facts(question: Question, trace: Trace, scorer: "Scorer") -> tuple[Fac
         )
     for kind, statements in (("forbidden", question.forbidden_statements), ("outdated", question.outdated_statements)):
         for wordings in statements:
-            stated = _support(wordings, answer, scorer) is Support.SUPPORTED
+            stated = _in_answer(wordings, asked, trace.answer, scorer) is Support.SUPPORTED
             facts.append(Fact(text=wordings[0], kind=kind, stated=stated))
     return tuple(facts)
+
+
+def _in_answer(wordings: Wordings, asked: str, answer: str, scorer: "Scorer") -> Support:
+    """A short answer, such as "Your team lead.", states a whole fact only together with its question."""
+    alone = _support(wordings, [Passage("answer", answer)], scorer)
+    if alone is not Support.UNSUPPORTED or not answer.strip():
+        return alone
+    together = scorer.verify(wordings, [Passage("answer", f"{asked} {answer}")])
+    if not any(map(_is_sure, together)):
+        return alone
+    # The judge takes "Can interns work remotely?" for a statement, whatever the answer to it.
+    given_away = any(item.probability >= _GIVEN_AWAY for item in scorer.verify(wordings, [Passage("question", asked)]))
+    return alone if given_away else Support.SUPPORTED
+
+
+def _is_sure(verdict: ScoredClaim) -> bool:
+    return verdict.support is Support.SUPPORTED and verdict.probability >= _SURE
 
 
 def _support(wordings: Wordings, passages: Sequence[Passage], scorer: "Scorer") -> Support:
@@ -50,7 +68,7 @@ def _support(wordings: Wordings, passages: Sequence[Passage], scorer: "Scorer") 
     if denials:
         return Support.CONFLICTING if all(denials) else Support.SUPPORTED
     verdicts = scorer.verify(wordings, passages)
-    if any(verdict.support is Support.SUPPORTED and verdict.probability >= _SURE for verdict in verdicts):
+    if any(map(_is_sure, verdicts)):
         return Support.SUPPORTED
     contradicted = any(verdict.support is Support.CONFLICTING for verdict in verdicts)
     return Support.CONFLICTING if contradicted else Support.UNSUPPORTED

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from groundwatch import AnswerStatus, Passage, Trace
 from groundwatch.checks import Check
 from groundwatch_scorers.golden.question import Behaviour, FailureCode, Question
+from groundwatch_scorers.golden.ranking import can_be_matched
 from groundwatch_scorers.golden.result import Fact, Failure
 from groundwatch_scorers.score import Score, Support
 
@@ -50,7 +51,8 @@ def _retrieval(answer: Answer) -> _Found:
         return
     # Another document that gave every fact is as good as the gold one.
     made_up_for = bool(required) and all(fact.stated and fact.in_context for fact in required)
-    for document in answer.question.gold_documents:
+    gold = answer.question.gold_documents if can_be_matched(context, answer.question.gold_documents) else ()
+    for document in gold:
         if any(map(document.matches, context)):
             continue
         if other := next(filter(document.includes, context), None):
@@ -60,7 +62,7 @@ def _retrieval(answer: Answer) -> _Found:
             )
         elif not made_up_for:
             yield FailureCode.RETRIEVAL_MISS, f"{document} was not retrieved"
-    if not answer.question.gold_documents:
+    if not gold:
         for fact in required:
             if not fact.in_context and not fact.stated:
                 yield FailureCode.RETRIEVAL_MISS, f"no passage says: {fact.text}"

@@ -10,7 +10,7 @@ from groundwatch_scorers.golden.result import Metric
 def ranking_metrics(context: Sequence[Passage], gold: Sequence[GoldDocument], k: int) -> dict[Metric, float]:
     """Recall counts gold documents and precision counts passages, so two chunks of one document find it once."""
     gold = list(dict.fromkeys(gold))
-    if not gold:
+    if not gold or not can_be_matched(context, gold):
         return {}
     relevant = [any(document.matches(passage) for document in gold) for passage in context]
     found = sum(any(map(document.matches, context[:k])) for document in gold)
@@ -20,6 +20,12 @@ def ranking_metrics(context: Sequence[Passage], gold: Sequence[GoldDocument], k:
         Metric.HIT: float(found > 0),
         Metric.CONTEXT_PRECISION: context_precision(relevant),
     }
+
+
+def can_be_matched(context: Sequence[Passage], gold: Sequence[GoldDocument]) -> bool:
+    """Passages recorded as bare text have only their positions for ids, which say nothing of their documents."""
+    named = any(passage.id != str(position) or passage.metadata for position, passage in enumerate(context, 1))
+    return named or not context or any(document.id.isdecimal() for document in gold)
 
 
 def context_precision(relevant: Sequence[bool]) -> float:

@@ -1,3 +1,4 @@
+import re
 import time
 from html.parser import HTMLParser
 
@@ -180,3 +181,22 @@ def test_the_card_shows_evidence_from_a_system_message():
     claim = score.claims[1].model_copy(update={"evidence": (Evidence(passage="system:0", span=(4, 19)),)})
     card = render_card(trace, score.model_copy(update={"claims": (score.claims[0], claim)}))
     assert '<mark data-evidence="1">leave is unpaid</mark>' in card
+
+
+def test_evidence_is_found_among_passages_that_share_an_id(client, store):
+    texts = [
+        "Payday is the 25th of each month.",
+        "Short.",
+        "Parental leave lasts 16 weeks.",
+        "Parental leave lasts 12 weeks.",
+    ]
+    trace, score = judged("t", context=tuple(Passage("HANDBOOK", text) for text in texts[:3]))
+    quote = Evidence(passage="HANDBOOK", span=(0, 30))
+    claims = (score.claims[0].model_copy(update={"evidence": (quote,)}),)
+    card = render_card(trace, score.model_copy(update={"claims": claims}))
+    assert re.findall("<mark[^>]*>([^<]*)", card) == [texts[2]]
+
+    conflict = {"conflicts": (Conflict(sides=(quote, quote), winner="HANDBOOK"),)}
+    store_all(store, judged("c", context=tuple(Passage("HANDBOOK", text) for text in texts), score=conflict))
+    (pair,) = client.get("/api/conflicts").json()["items"]
+    assert [(side["quote"], side["ranks_first"]) for side in pair["sides"]] == [(texts[2], False), (texts[3], False)]

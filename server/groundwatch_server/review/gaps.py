@@ -10,7 +10,8 @@ import sqlalchemy as sa
 
 from groundwatch import Passage
 from groundwatch_scorers.score import Conflict
-from groundwatch_server.documents import document_name, passages_by_id
+from groundwatch_server.documents import document_name
+from groundwatch_server.review.quotes import quotable, sides_of
 from groundwatch_server.review.values import Gap
 from groundwatch_server.store import marks, traces
 from groundwatch_server.store.marks import Marked
@@ -122,18 +123,18 @@ def conflicting_pairs(db: sa.Connection, scope: Scope, limit: int = MOST_PAIRS) 
     pairs = []
     for pair in found:
         if trace := by_seq.get(pair.latest_seq):
-            conflict, passages = Conflict(**pair.detail["conflict"]), passages_by_id(trace)
-            sides = [_side(passages[side.passage], side.span, conflict.winner) for side in conflict.sides]
+            conflict, passages = Conflict(**pair.detail["conflict"]), quotable(trace)
+            sides = [_side(passages[place], side.span, first) for place, side, first in sides_of(passages, conflict)]
             pairs.append(
                 ConflictingPair(sides, trace.query, trace.id, round(pair.traces), _moment(pair.last_seen), pair.key)
             )
     return pairs
 
 
-def _side(passage: Passage, span: tuple[int, int], winner: str | None) -> Side:
+def _side(passage: Passage, span: tuple[int, int], ranks_first: bool) -> Side:
     quote = passage.text[slice(*span)]
     provenance = (passage.version, passage.updated_at, passage.status)
-    return Side(document_name(passage), passage.id, quote, *provenance, ranks_first=passage.id == winner)
+    return Side(document_name(passage), passage.id, quote, *provenance, ranks_first)
 
 
 def _moment(time: float) -> datetime:

@@ -10,8 +10,9 @@ import sqlalchemy as sa
 from groundwatch import Trace
 from groundwatch.checks import Outcome
 from groundwatch_scorers.score import Score
-from groundwatch_server.documents import document_name, passages_by_id
+from groundwatch_server.documents import document_name
 from groundwatch_server.review.doubts import doubts
+from groundwatch_server.review.quotes import quotable, sides_of
 from groundwatch_server.store import review_sample
 from groundwatch_server.store.reviews import calibrated_thresholds, verdicts
 from groundwatch_server.store.tables import metadata, text_columns, text_seq
@@ -119,9 +120,9 @@ def _marks(trace: Trace, score: Score, thresholds: Mapping[str, float]) -> Itera
         if question := normalise(part[:500]).strip():
             words = sorted(stems(question)) or [question]
             yield (GAP, _key(words)), {"question": question, "stems": words}
-    passages = passages_by_id(trace)
+    passages = quotable(trace)
     for conflict in score.conflicts:
-        names = sorted(document_name(passages[side.passage]) for side in conflict.sides if side.passage in passages)
+        names = sorted(document_name(passages[place]) for place, _, _ in sides_of(passages, conflict))
         yield (CONFLICT, _key(names)), {"conflict": conflict.model_dump()}
     for queue in doubts(trace, score, thresholds):
         yield (queue.value, 0), None

@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from groundwatch import Passage, Trace
 from groundwatch_scorers.score import Score, Span
-from groundwatch_server.documents import passages_by_id
+from groundwatch_server.review.quotes import place_of, quotable, sides_of
 from groundwatch_server.web.templating import STATIC, templates
 
 CONFLICT = -1
@@ -42,22 +42,29 @@ class Card:
         self.score = score
         self.claims = score.claims if score else ()
         self.answer = pieces(trace.answer, [(claim.span, n) for n, claim in enumerate(self.claims)])
-        conflicts = score.conflicts if score else ()
-        quoted: dict[str, list[tuple[Span, int]]] = defaultdict(list)
-        for mark, evidence in [*enumerate(c.evidence for c in self.claims), *((CONFLICT, c.sides) for c in conflicts)]:
-            for quote in evidence:
-                quoted[quote.passage].append((quote.span, mark))
-
-        def shown(passage: Passage, position: int | None) -> ShownPassage:
-            spans = quoted.pop(passage.id, [])
-            relevance = score.context_relevance[position - 1 : position] if score and position else ()
-            in_conflict = any(mark == CONFLICT for _, mark in spans)
-            wins = in_conflict and any(conflict.winner == passage.id for conflict in conflicts)
-            parts = pieces(passage.text, spans)
-            return ShownPassage(passage, position, parts, next(iter(relevance), None), in_conflict, wins)
-
-        self.passages = [shown(passage, position) for position, passage in enumerate(trace.context or (), 1)]
-        self.passages += [shown(message, None) for name, message in passages_by_id(trace).items() if name in quoted]
+        passages = quotable(trace)
+        quoted: dict[int | None, list[tuple[Span, int]]] = defaultdict(list)
+        for n, claim in enumerate(self.claims):
+            for quote in claim.evidence:
+                quoted[place_of(passages, quote, claim.text)].append((quote.span, n))
+        sides = [side for conflict in (score.conflicts if score else ()) for side in sides_of(passages, conflict)]
+        for place, quote, _ in sides:
+            quoted[place].append((quote.span, CONFLICT))
+        wins = {place: first for place, _, first in sides}
+        relevance = dict(enumerate(score.context_relevance if score else ()))
+        retrieved = len(trace.context or ())
+        self.passages = [
+            ShownPassage(
+                passage,
+                position=place + 1 if place < retrieved else None,
+                pieces=pieces(passage.text, quoted[place]),
+                relevance=relevance.get(place),
+                in_conflict=place in wins,
+                wins=wins.get(place, False),
+            )
+            for place, passage in enumerate(passages)
+            if place < retrieved or place in quoted
+        ]
 
 
 def pieces(text: str, marked: Iterable[tuple[Span, int]]) -> list[Piece]:

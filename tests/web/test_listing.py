@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from groundwatch import Trace
-from groundwatch_server.redaction_key import open_redactor
+from groundwatch_server.redaction_key import KEY_FILE, open_redactor
 from groundwatch_server.store import erasure, listing, outcomes
 from groundwatch_server.store.search import search
 from groundwatch_server.store.variants import variant_of
@@ -165,3 +165,39 @@ def test_a_formula_stays_text_in_a_spreadsheet(client, store):
     for path, column in (("/api/export", "query"), ("/api/gaps/export", "question")):
         rows = list(csv.DictReader(io.StringIO(client.get(path, params={"format": "csv"}).content.decode("utf-8-sig"))))
         assert {row[column][0] for row in rows} == {"'"}
+
+
+def test_a_search_for_personal_data_finds_its_pseudonym_and_only_that_needs_the_key(client, store, settings):
+    theirs = a_trace("theirs", query="Is 010-2345-6789 my number?", session_id="s" * 2000)
+    admit(store, open_redactor(settings, store).trace(theirs), a_trace("other"))
+    assert ids(client, q="number 010-2345-6789") == ["theirs"]
+    (settings.data_dir / KEY_FILE).unlink()
+    assert ids(client, session_id="s" * 2000) == ["theirs"]
+    refused = client.get("/api/traces?user_id=kim@example.com")
+    assert refused.status_code == 503 and "GROUNDWATCH_REDACTION_KEY" in refused.text
+
+
+@pytest.mark.parametrize(
+    ("address", "words"),
+    [
+        ("/api/traces?cursor=777", "cursor"),
+        ("/review?cursor=777", "cursor"),
+        ("/api/traces?since=20270102", "2027-01-02"),
+        ("/api/gaps?sevice=hr-bot", "sevice"),
+    ],
+)
+def test_a_slip_is_refused_and_not_answered_wrongly(client, store, address, words):
+    admit(store, a_trace())
+    response = client.get(address)
+    assert response.status_code == 422 and words in response.text
+
+
+def test_a_pasted_id_opens_its_trace_in_either_case(client, store):
+    admit(store, a_trace("ab" * 16))
+    assert client.get("/traces", params={"q": "AB" * 16}).url.path == f"/traces/{'ab' * 16}"
+
+
+def test_the_csv_has_the_status_that_its_filter_goes_by(client, store):
+    store_all(store, judged("t"))
+    (row,) = csv.DictReader(client.get("/api/export?format=csv&status=answered").text.splitlines())
+    assert (row["answer_status"], row["answer_status_judge"]) == ("", "answered")

@@ -4,6 +4,7 @@ import time
 from groundwatch import Passage
 from groundwatch.checks import Check
 from groundwatch_scorers.score import Conflict, Evidence, Score, Tally
+from groundwatch_server.redaction_key import KEY_FILE, open_redactor
 from groundwatch_server.review.rejudging import refit_on_reviews, set_thresholds
 from groundwatch_server.store import erasure, outcomes, review_sample
 from groundwatch_server.workers.judge import Judge
@@ -46,6 +47,7 @@ def test_a_bad_review_is_refused_and_saves_nothing(client, store):
         ({"checks": {"wrong_citation": True}}, 422, "did not apply wrong_citation"),
         ({"checks": {"unsupported_claim": False}, "claims": {"0": False}}, 422, "calls a claim unsupported"),
         ({"confirm": True, "reviewer": " "}, 422, "reviewer"),
+        ({"confirm": True, "reviewer": "on\r\ncall"}, 422, "one line"),
         ({"confirm": True, "judge": "j0"}, 409, "Another judge"),
         ({"note": "x" * 300_000}, 413, ""),
     ]:
@@ -53,6 +55,20 @@ def test_a_bad_review_is_refused_and_saves_nothing(client, store):
         assert response.status_code == status and words in response.text, said
     assert review(client, "unknown", confirm=True).status_code == 404
     assert client.get("/api/reviews?trace_id=t").json() == []
+
+
+def test_a_note_is_redacted_with_or_without_the_key(client, store, settings):
+    def saved(note):
+        return review(client, "t", note=note).raise_for_status().json()["note"]
+
+    store_all(store, judged("t"))
+    note = "Call 010-2345-6789."
+    assert saved(note).startswith("Call PHONE_")
+    redactor = open_redactor(settings, store)
+    assert saved(note) == redactor.text(note)
+    (settings.data_dir / KEY_FILE).unlink()
+    assert saved(note).startswith("Call PHONE_")
+    assert "2345" not in client.get("/api/export").text
 
 
 def test_a_reviewed_trace_outlives_expiry_but_not_forget(client, store):

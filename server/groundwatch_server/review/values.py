@@ -1,11 +1,12 @@
 """What a person says about a trace. A review is added to the earlier ones; the judge's verdict stays."""
 
+import unicodedata
 from collections.abc import Iterable
 from datetime import datetime
 from enum import StrEnum
 from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
 from groundwatch.checks import Check
 from groundwatch_scorers.score import Score, Span
@@ -67,13 +68,21 @@ class Review(Verdicts):
     """The version whose verdict the person saw."""
 
 
+def _one_line(name: str) -> str:
+    if any(unicodedata.category(character) == "Cc" for character in name):
+        raise ValueError("a name is one line, with no control characters")
+    return name
+
+
 class Decision(BaseModel):
     """A review as a person gives it."""
 
     model_config = ConfigDict(extra="forbid")
 
     trace_id: str = Field(pattern=r"^[^\x00]+$")
-    reviewer: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
+    reviewer: Annotated[
+        str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100), AfterValidator(_one_line)
+    ]
     note: Annotated[str, StringConstraints(strip_whitespace=True, max_length=4000)] = ""
     checks: dict[Check, bool] = Field({}, description="True where the answer has the failure.")
     claims: dict[int, bool] = Field({}, description="True where the claim at this position, from 0, is supported.")

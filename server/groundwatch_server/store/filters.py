@@ -4,7 +4,7 @@ import math
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from groundwatch import AnswerStatus
 from groundwatch.checks import Outcome
@@ -27,7 +27,18 @@ def _searchable(text: str) -> str:
     return text
 
 
-Moment = Annotated[datetime, AfterValidator(lambda moment: moment if moment.tzinfo else moment.replace(tzinfo=UTC))]
+def _not_a_bare_date(given: Any) -> Any:
+    """20270102 would be read as seconds, and so as a day in 1970."""
+    if isinstance(given, str) and given.isdigit() and given != "0" and len(given) not in (10, 13):
+        raise ValueError("write a date as 2027-01-02, or the time since the epoch in 10 or 13 digits")
+    return given
+
+
+Moment = Annotated[
+    datetime,
+    BeforeValidator(_not_a_bare_date),
+    AfterValidator(lambda moment: moment if moment.tzinfo else moment.replace(tzinfo=UTC)),
+]
 Number = Annotated[int, Field(ge=0, lt=2**62)]
 
 

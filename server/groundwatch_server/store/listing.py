@@ -23,6 +23,10 @@ _RARE = 10
 _WAITING = traces.c.outcome.is_(None) & (traces.c.received_at >= 0)  # in the terms of their index
 
 
+class UnknownCursor(ValueError):
+    pass
+
+
 @dataclass(frozen=True)
 class Page:
     items: list[StoredTrace]
@@ -55,7 +59,9 @@ def _newest(db: sa.Connection, wanted: TraceFilter, cursor: int | None) -> sa.Se
         counted_from, counted_to = _counted_span(db, wanted)
         first, last = max(first, counted_from, _oldest_text(db)), min(last, counted_to)
     if cursor is not None:
-        at = db.scalar(sa.select(traces.c.time).where(traces.c.seq == cursor)) or 0
+        at = db.scalar(sa.select(traces.c.time).where(traces.c.seq == cursor))
+        if at is None:
+            raise UnknownCursor("This cursor is not the `next` of any page. Start again without it.")
         query, last = query.where((when < at) | (seq < cursor)), min(last, at)
     has_text = sa.select(texts.c.trace_seq).where(texts.c.trace_seq == traces.c.seq).scalar_subquery().is_not(None)
     # One pair of bounds: of several, SQLite would seek by one and test every row against the others.

@@ -1,22 +1,27 @@
 """What the pages and the API both do, with the status and the words of each refusal."""
 
+import secrets
+
 import orjson
 import sqlalchemy as sa
 from fastapi import HTTPException
 
 from groundwatch import Trace
 from groundwatch.checks import Outcome
+from groundwatch_collector.redaction import Redactor
 from groundwatch_scorers import ModelUnavailable
 from groundwatch_scorers.score import Score
+from groundwatch_server.errors import UserError
 from groundwatch_server.golden.from_trace import golden_row
-from groundwatch_server.redaction_key import open_redactor
+from groundwatch_server.redaction_key import FINGERPRINT, open_redactor
 from groundwatch_server.regression.values import Regression
 from groundwatch_server.review import recording
 from groundwatch_server.review.report import JudgeReport, judge_report
 from groundwatch_server.review.values import Decision, Gap, Review, Verdicts
 from groundwatch_server.runtime import Runtime
-from groundwatch_server.store import outcomes, reviews, traces
+from groundwatch_server.store import outcomes, reviews, shared, traces
 from groundwatch_server.store.filters import TraceFilter
+from groundwatch_server.store.intake import stored_name
 from groundwatch_server.store.regressions import get_regression
 from groundwatch_server.store.timeline import Scope, configs
 from groundwatch_server.store.traces import StoredTrace
@@ -26,8 +31,12 @@ NO_TRACE = "No trace has this id, or it has not been assembled yet."
 NO_TEXT = "This trace's text has expired, was erased or was never stored."
 
 
+def trace_named(db: sa.Connection, trace_id: str) -> StoredTrace | None:
+    return traces.get(db, trace_id) or traces.get(db, trace_id.lower())
+
+
 def find_trace(db: sa.Connection, trace_id: str) -> StoredTrace:
-    stored = traces.get(db, trace_id) or traces.get(db, trace_id.lower())
+    stored = trace_named(db, trace_id)
     if stored is None:
         raise HTTPException(404, NO_TRACE)
     return stored
@@ -50,15 +59,40 @@ def judge_record(db: sa.Connection, scope: Scope, judge: str | None, variant: st
 
 
 def as_stored(runtime: Runtime, wanted: TraceFilter) -> TraceFilter:
-    """A user's or session's id may be an email address, which is stored as its pseudonym."""
-    ids = {name: value for name in ("user_id", "session_id") if (value := getattr(wanted, name))}
-    if not ids:
-        return wanted
-    redactor = open_redactor(runtime.settings, runtime.store)
-    return wanted.model_copy(update={name: redactor.text(value) for name, value in ids.items()})
+    """An id or a search may hold an email address or a phone number, which is stored as its pseudonym."""
+    try:
+        stored = {
+            name: stored_name(_redacted(runtime, value))
+            for name in ("user_id", "session_id")
+            if (value := getattr(wanted, name))
+        }
+        return wanted.model_copy(update=stored | {"q": wanted.q and _redacted(runtime, wanted.q)})
+    except UserError as error:
+        raise HTTPException(503, f"The monitor cannot look up personal data: {error}") from None
+
+
+def _redacted(runtime: Runtime, text: str) -> str:
+    """Only a text with something to redact needs the key. Raises `UserError` if this replica's is the wrong one."""
+    unkeyed = _redacted_without_key(runtime, text)
+    if unkeyed == text:
+        return text
+    with runtime.store.read() as db:
+        chosen = shared.get(db, FINGERPRINT)
+    # Choosing a new database's key is the collector's business.
+    return open_redactor(runtime.settings, runtime.store).text(text) if chosen else unkeyed
+
+
+def _redacted_without_key(runtime: Runtime, text: str) -> str:
+    """Its pseudonyms match no others."""
+    return Redactor(secrets.token_bytes(), runtime.settings.redact_patterns).text(text)
 
 
 def review(runtime: Runtime, decision: Decision) -> Review:
+    try:
+        note = _redacted(runtime, decision.note)
+    except UserError:
+        note = _redacted_without_key(runtime, decision.note)
+    decision = decision.model_copy(update={"note": note})
     with runtime.store.write() as db:
         stored = find_trace(db, decision.trace_id)
         _, score = _scored(stored)

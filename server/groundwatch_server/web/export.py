@@ -29,7 +29,7 @@ _MORE_COLUMNS = ("citations", "answer_status", "history", "config", "session_id"
 _SCORE_COLUMNS = ("judge", "reason", "language", "failures", "context_lacks_answer", "claims")
 _CHECK_COLUMNS = [f"{check}_{part}" for check in Check for part in ("judge", "probability", "human")]
 TRACE_COLUMNS = [*_TRACE_COLUMNS, *_MORE_COLUMNS, *_SCORE_COLUMNS, *_CHECK_COLUMNS, "gap_human", "claims_human"]
-TRACE_COLUMNS += ["reviewers", "notes"]
+TRACE_COLUMNS += ["answer_status_judge", "reviewers", "notes"]
 
 
 class TraceRecord(BaseModel):
@@ -120,6 +120,7 @@ def _spread(row: dict[str, Any]) -> dict[str, Any]:
     row |= {name: score.get(name) for name in _SCORE_COLUMNS}
     return row | {
         "failures": " ".join(score.get("failures", ())),
+        "answer_status_judge": score.get("answer_status"),
         "gap_human": human.get("gap"),
         "claims_human": human.get("claims"),
         "reviewers": ", ".join(dict.fromkeys(review["reviewer"] for review in row["reviews"])),

@@ -5,6 +5,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from groundwatch_server.errors import Unavailable
+from groundwatch_server.store.listing import UnknownCursor
 from groundwatch_server.web import assets, metrics, regressions_api
 from groundwatch_server.web.api import findings
 from groundwatch_server.web.api import traces as traces_api
@@ -20,4 +21,5 @@ def add_monitor(app: FastAPI) -> None:
     app.add_exception_handler(HTTPException, frame.refused)
     app.add_exception_handler(RequestValidationError, frame.invalid)
     app.add_exception_handler(Unavailable, frame.unavailable)
+    app.add_exception_handler(UnknownCursor, frame.bad_cursor)
     app.add_middleware(Guard, public_url=app.state.runtime.settings.base_url)

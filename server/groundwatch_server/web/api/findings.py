@@ -5,7 +5,7 @@ from dataclasses import asdict, fields
 from datetime import datetime
 from typing import Annotated, Any, Generic, TypeVar
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Depends, Query, Response
 from pydantic import BaseModel, Field
 from pydantic_core import to_jsonable_python
 
@@ -16,11 +16,11 @@ from groundwatch_server.review.report import JudgeReport
 from groundwatch_server.store import timeline
 from groundwatch_server.store.timeline import Period, Timeline
 from groundwatch_server.web import actions, export
-from groundwatch_server.web.dependencies import CurrentRuntime
+from groundwatch_server.web.dependencies import CurrentRuntime, refuse_unknown_parameters
 from groundwatch_server.web.export import Format
 from groundwatch_server.web.scope import AskedScope
 
-router = APIRouter(prefix="/api")
+router = APIRouter(prefix="/api", dependencies=[Depends(refuse_unknown_parameters)])
 
 Item = TypeVar("Item")
 Limit = Annotated[int, Query(ge=1, le=1000)]

@@ -46,6 +46,10 @@ async def unavailable(request: Request, outage: Exception) -> Response:
     return await refused(request, HTTPException(503, str(outage), {"Retry-After": "1"}))
 
 
+async def bad_cursor(request: Request, error: Exception) -> Response:
+    return await refused(request, HTTPException(422, str(error)))
+
+
 async def invalid(request: Request, error: Exception) -> Response:
     """Names each field and what it should hold, without repeating what was sent."""
     assert isinstance(error, RequestValidationError)

@@ -10,7 +10,7 @@ from fastapi.responses import RedirectResponse
 from groundwatch_collector.reasons import Reason
 from groundwatch_server.regression.values import changed_keys
 from groundwatch_server.review.values import Queue, Verdicts
-from groundwatch_server.store import listing, reviews, timeline, traces
+from groundwatch_server.store import listing, reviews, timeline
 from groundwatch_server.store.filters import Number, TraceFilter
 from groundwatch_server.store.timeline import Period
 from groundwatch_server.web import actions
@@ -38,7 +38,7 @@ def trace_list(request: Request, runtime: CurrentRuntime, query: Annotated[ListQ
     wanted = actions.as_stored(runtime, query)
     with runtime.store.read() as db:
         # A pasted id opens its trace. Short ones, as in imported files, are likelier to be words.
-        if query.q and len(query.q) >= 16 and (named := traces.get(db, query.q.strip())):
+        if query.q and len(query.q) >= 16 and (named := actions.trace_named(db, query.q.strip())):
             return RedirectResponse(trace_link(named.entry.id), 303)
         page = listing.find(db, wanted, PAGE, query.cursor)
         history = reviews.of_traces(db, [item.entry.seq for item in page.items])

@@ -109,7 +109,8 @@ def passage(item: Any) -> Any:
 
     found = dict(_first(item, "metadata", "meta") or ())
     if isinstance(item, Mapping):
-        found.update((key, value) for key, value in item.items() if key not in (*_TEXT_KEYS, "metadata", "meta"))
+        read_apart = (*_TEXT_KEYS, "metadata", "meta", *(("id", "type") if "page_content" in item else ()))
+        found.update((key, value) for key, value in item.items() if key not in read_apart)
     else:
         found.update((key, value) for key in _RANKING_KEYS if (value := getattr(item, key, None)) not in (None, ()))
     # Vector stores give documents random ids, while answers cite the one in the metadata.

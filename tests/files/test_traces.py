@@ -262,3 +262,47 @@ def test_damage_never_crashes_the_reader(tmp_path_factory, suffix, cut, length, 
             assert row.problem if isinstance(row, BadRow) else Trace.from_dict(row.trace.to_dict()) == row.trace
     except BadFile as error:
         assert str(error)
+
+
+@pytest.mark.parametrize("time", [1798880400, 1798880400.0, 1798880400000, "1798880400000"])
+def test_unix_time_as_logs_and_pandas_write_it(read, time):
+    (trace,) = read("t.jsonl", json.dumps({"answer": "a", "time": time}))
+    assert trace.time == datetime(2027, 1, 2, 9, tzinfo=UTC)
+
+
+def test_a_structured_answer_reads_the_same_as_an_object_and_as_text(read):
+    answer = {"answer": "18일입니다.", "citations": ["L#1"], "insufficient_context": False}
+    as_object, as_text = read("t.json", json.dumps([{"answer": answer}, {"answer": json.dumps(answer)}]))
+    assert as_object == as_text
+    assert as_object.answer == "18일입니다."
+
+
+def test_a_librarys_document_is_the_passage_that_the_sdk_would_send(read):
+    langchain = {"id": "random", "page_content": "t", "metadata": {"id": "HR#1", "authority_level": "high"}}
+    haystack = {"id": "HR#2", "content": "t", "meta": {"version": 2}}
+    (trace,) = read("t.jsonl", json.dumps({"answer": "a", "context": [langchain, haystack]}))
+    assert trace.context == (
+        Passage("HR#1", "t", metadata={"authority_level": "high"}),
+        Passage("HR#2", "t", version="2"),
+    )
+
+
+@pytest.mark.parametrize("first", ["{", "[]", '[{"answer": "a"}]'])
+def test_a_bad_first_line_that_looks_like_a_document_costs_only_itself(read, first):
+    bad, *rest = read("t.jsonl", f"{first}\n\n{LINES}")
+    assert (bad.place, rest) == ("line 1", TRACES)
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_rows_under_one_key_are_read_however_the_json_is_laid_out(read, indent):
+    assert read("t.json", json.dumps({"data": ROWS}, indent=indent)) == TRACES
+
+
+@pytest.mark.parametrize("cell", ["nan", "NULL", "None", "N/A"])
+def test_a_missing_value_is_no_passage_and_no_citation(read, cell):
+    assert read("t.csv", f"answer,context,citations\na,{cell},{cell}\n") == [Trace("a")]
+
+
+@pytest.mark.parametrize("text", ["[취업규칙(개정)] 연차는 15일", "[HR(2026)] 15 days"])
+def test_a_passage_may_open_with_a_title_in_brackets(read, text):
+    assert read("t.csv", f"answer,context\na,{text}\n")[0].context == (Passage("1", text),)

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from groundwatch_server.files.row import (
     MAX_DOCUMENT_MEGABYTES,
@@ -21,12 +22,32 @@ from groundwatch_server.files.row import (
 _DOCUMENT_START = re.compile(r"\s*(\{\s*$|\[\s*(\{|\]?\s*$))")
 
 
-def opens_document(first_line: str) -> bool:
-    """Whether the file is one array or one indented object, whatever its extension says."""
-    return bool(_DOCUMENT_START.match(first_line))
+def rows(lines: Iterator[str], suffix: str, columns: Columns) -> Iterator[Row | BadRow]:
+    """The first two lines that hold anything say whether the file is one document, whatever its extension says."""
+    top = _through_next_text(lines)
+    first = top[-1].strip()
+    is_document = bool(_DOCUMENT_START.match(first))
+    # A pipe of JSON Lines must not wait for its second line.
+    if is_document or suffix == ".json":
+        top += (following := _through_next_text(lines))
+        second = "".join(following).strip()
+        if not second:
+            is_document = first.startswith(("{", "["))
+        elif top[-2].endswith("\n") and second[0] + second[-1] == "{}" and not first.endswith(("[", ",")):
+            is_document = False  # JSON Lines, and the first of them may be bad.
+    return _document_rows(chain(top, lines), columns) if is_document else _line_rows(chain(top, lines))
 
 
-def line_rows(lines: Iterator[str]) -> Iterator[Row | BadRow]:
+def _through_next_text(lines: Iterator[str]) -> list[str]:
+    taken = []
+    for line in lines:
+        taken.append(line)
+        if line.strip():
+            break
+    return taken
+
+
+def _line_rows(lines: Iterator[str]) -> Iterator[Row | BadRow]:
     for number, line in enumerate(lines, 1):
         place = f"line {number}"
         if len(line) > MAX_ROW_CHARACTERS:
@@ -44,7 +65,7 @@ def line_rows(lines: Iterator[str]) -> Iterator[Row | BadRow]:
                 yield BadRow(place, str(error))
 
 
-def document_rows(lines: Iterator[str], columns: Columns) -> Iterator[Row | BadRow]:
+def _document_rows(lines: Iterator[str], columns: Columns) -> Iterator[Row | BadRow]:
     try:
         document = loads(whole_text(lines, MAX_DOCUMENT_MEGABYTES))
     except json.JSONDecodeError as error:

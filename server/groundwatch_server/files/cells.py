@@ -4,6 +4,7 @@ import ast
 import re
 import unicodedata
 import warnings
+from datetime import UTC, datetime
 from typing import Any
 
 from groundwatch_server.files.row import TOO_DEEP, checked, loads
@@ -11,23 +12,32 @@ from groundwatch_server.files.row import TOO_DEEP, checked, loads
 _EXCEL_CELL_CHARACTERS = 32_767
 
 # "[1] Leave is 15 days." is text, and "[1]" is a list.
-_STRUCTURE = re.compile(r"""\{\s*(["']|\}$)|[\[(]\s*(["'‘“{]|\[["'\]]|[\w.]+\()|\[[\d\s,.]*\]$""")
+_STRUCTURE = re.compile(r"""\{\s*(["']|\}$)|[\[(]\s*(["'‘“{]|\[["'\]]|(?a:[\w.]+)\((?!\d+\)))|\[[\d\s,.]*\]$""")
 _YEAR_FIRST = re.compile(r"(\d{4}) ?[-./년] ?(\d{1,2}) ?[-./월] ?(\d{1,2})[.일]?(?: +(\d{1,2})(:[\d:.]+))?")
+# Seconds, or the milliseconds that pandas writes into JSON.
+_UNIX_TIME = re.compile(r"(1\d{9})(?:\.(\d+)|(\d{3})(?:\.0)?)?")
 _TOKEN = re.compile(r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+"|[^\s'"]+|\s+|.""", re.DOTALL)
 
 
 def iso_time(cell: str) -> str:
-    """`2027. 1. 2.` and `2027/1/2 9:00` in ISO 8601. Anything else is left alone: day or month first is ambiguous."""
+    """`2027. 1. 2.`, `2027/1/2 9:00` and Unix time in ISO 8601. Day or month first is ambiguous, and left alone."""
+    if unix := _UNIX_TIME.fullmatch(cell):
+        return datetime.fromtimestamp(float(f"{unix[1]}.{unix[2] or unix[3] or 0}"), UTC).isoformat()
     if not (match := _YEAR_FIRST.fullmatch(cell)):
         return cell
     year, month, day, hour, rest = match.groups()
     return f"{year}-{month:0>2}-{day:0>2}" + (f"T{hour:0>2}{rest}" if hour else "")
 
 
+def is_missing(cell: str) -> bool:
+    """As pandas, databases and people spell it."""
+    return cell.strip().lower() in ("", "-", "nan", "na", "n/a", "none", "null")
+
+
 def plain_number(cell: str) -> str | None:
     """Without separators that can mean only one thing, as in `12,5` and `1,234.5`. None for a missing value."""
     cell = "".join(unicodedata.normalize("NFKC", cell).split())
-    if cell.lower() in ("", "-", "nan", "na", "n/a", "none", "null"):
+    if is_missing(cell):
         return None
     if re.fullmatch(r"[\d.]+,(\d{1,2}|\d{4,})", cell):
         return cell.replace(".", "").replace(",", ".")

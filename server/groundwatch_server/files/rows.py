@@ -66,7 +66,5 @@ def _text_rows(lines: Iterator[str], suffix: str, columns: Columns) -> Iterator[
         suffix in (".json", ".jsonl", ".ndjson") or first.lstrip().startswith(("{", "["))
     ):
         yield from _tables.csv_rows(lines, columns)
-    elif _json.opens_document(first):
-        yield from _json.document_rows(lines, columns)
     else:
-        yield from _json.line_rows(lines)
+        yield from _json.rows(lines, suffix, columns)

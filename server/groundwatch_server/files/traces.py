@@ -11,8 +11,9 @@ from typing import Any
 from pydantic import BaseModel
 
 from groundwatch import InvalidTrace, Trace
+from groundwatch._plain import passage
 from groundwatch_collector.answers import unwrap
-from groundwatch_server.files.cells import iso_time, plain_number, structure_in
+from groundwatch_server.files.cells import is_missing, iso_time, plain_number, structure_in
 from groundwatch_server.files.row import BadRow, Columns, Row, as_row, fold_name, loads
 from groundwatch_server.files.rows import read_rows
 
@@ -95,6 +96,10 @@ def _trace_row(row: Row) -> TraceRow:
     for field in (*_LISTS, "config"):
         if isinstance(data.get(field), str):
             data[field] = _from_text(field, keys[field], data[field])
+    if isinstance(data.get("time"), int | float):
+        data["time"] = str(data["time"])
+    if isinstance(data["answer"], dict) and "answer" in data["answer"]:
+        data["answer"] = json.dumps(data["answer"])
     for field, read in _SPELLED_BY_SPREADSHEETS.items():
         if isinstance(data.get(field), str):
             data[field] = read(data[field])
@@ -114,7 +119,7 @@ def _from_text(field: str, key: str, text: str) -> Any:
         raise InvalidTrace(f'"{key}" {error}') from None
     if structure is not None:
         return [structure] if field in _LISTS and isinstance(structure, dict) else structure
-    if not text.strip():
+    if is_missing(text):
         return None
     if fold_name(key) == "retrievalcontext" and not re.search(r"^\||\|$", text, re.MULTILINE):
         return _DEEPEVAL_SEPARATOR.split(text)
@@ -141,12 +146,9 @@ def _passages(passages: list[Any], ids: object) -> list[Any]:
             {"id": id_, "text": text} if isinstance(text, str) else text
             for id_, text in zip(ids, passages, strict=True)
         ]
-    return [
-        _from_langchain(item) if isinstance(item, Mapping) and "page_content" in item else item for item in passages
-    ]
+    # Libraries' documents get the ids and ranking fields that the SDK would give them.
+    return [passage(item) if isinstance(item, Mapping) and _is_document(item) else item for item in passages]
 
 
-def _from_langchain(document: Mapping[str, Any]) -> dict[str, Any]:
-    metadata = document.get("metadata")
-    own = {key: value for key, value in document.items() if value is not None}
-    return (metadata if isinstance(metadata, dict) else {}) | {"text": document["page_content"]} | own
+def _is_document(item: Mapping[str, Any]) -> bool:
+    return "text" not in item and all(isinstance(item.get(key) or {}, dict) for key in ("metadata", "meta"))

@@ -13,6 +13,7 @@ from groundwatch_scorers.models import Reranker
 from groundwatch_scorers.score import Span, Support
 from groundwatch_scorers.support import Claim
 from groundwatch_scorers.text import is_korean, sentences
+from training.cases import compose
 from training.handbooks import read_handbooks
 from training.support.changes import negated, rebounded, renumbered, retold
 
@@ -48,6 +49,7 @@ def all_examples(shared: Path, reranker: Reranker) -> list[Example]:
         *short_answers(shared, "klue_mrc", 250),
         *short_answers(shared, "squad2", 250),
         *workplace,
+        *borrowed(),
         *near_copies(workplace),
     ]
 
@@ -164,6 +166,18 @@ def handbooks() -> Iterator[Example]:
                     yield Example(
                         "handbook", book.name, question.text, _numbered(context), claims, [label] * len(claims)
                     )
+
+
+def borrowed() -> Iterator[Example]:
+    """Answers about something that the context doesn't mention, with a figure taken from something that it does."""
+    for case in compose():
+        trace = case.trace
+        if case.kind == "borrowed" and not held_out(case.handbook):
+            claims = extract_claims(trace.answer, trace.context or ())
+            if len(claims) == 1:
+                yield Example(
+                    "handbook", case.handbook, trace.query, trace.context or (), claims, [Support.UNSUPPORTED]
+                )
 
 
 def _numbered(texts: Sequence[str]) -> list[Passage]:

@@ -1,6 +1,7 @@
 """The stages of fitting. Each learns from what the one before says of groups that it never saw."""
 
 import zlib
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -10,7 +11,7 @@ from groundwatch_scorers.models import Models
 from groundwatch_scorers.score import Support
 from groundwatch_scorers.support._context import Context, read_sentences
 from groundwatch_scorers.support._examiner import Examiner
-from groundwatch_scorers.support._gate import is_thorough, to_read
+from groundwatch_scorers.support._gate import is_thorough, reads_closely, to_read
 from groundwatch_scorers.support._networks import Wording, closest, findings, states, tag, weigh
 from groundwatch_scorers.support._overlap import Overlap, Question
 from groundwatch_scorers.support._statement import Statement, statements
@@ -22,10 +23,11 @@ from training.support.tagger import Tagged, fit_tagger
 
 _FOLDS = 5
 _TAGGER_SOURCES = ("ragtruth_qa", "ragtruth_summary", "mtrag")
-SOURCE_WEIGHTS = {
-    "ragtruth_qa": (1.0, 1.0),
+_WEB_SOURCES = ("ragtruth_qa", "mtrag", "falsified", "lone", "expertqa")
+_WEIGHTS = {
+    "ragtruth_qa": (1.0, 1.35),
     "mtrag": (1.0, 1.0),
-    "falsified": (0.0, 0.7),
+    "falsified": (0.0, 0.9),
     "lone": (1.0, 1.0),
     "expertqa": (1.0, 2.0),
     "klue_nli": (2.0, 1.0),
@@ -37,6 +39,7 @@ SOURCE_WEIGHTS = {
     "policy_crossed": (1.5, 0.6),
 }
 """For supported claims and for the others: they move each source's share of failures towards that of live traffic."""
+_CLOSE_WEIGHTS = {"ragtruth_qa": (2.5, 1.5), "mtrag": (2.5, 1.5)}
 
 
 @dataclass(frozen=True)
@@ -57,10 +60,15 @@ class Finding:
     claim: int
     fold: int
     label: int
-    weight: float
-    unread: np.ndarray
-    read: np.ndarray | None = None
-    states: np.ndarray | None = None
+    close: bool
+    known: np.ndarray
+    states: np.ndarray | None
+    """None if the entailment model didn't read it."""
+
+    @property
+    def weight(self) -> float:
+        source = self.example.source
+        return (_CLOSE_WEIGHTS if self.close and source in _CLOSE_WEIGHTS else _WEIGHTS)[source][self.label > 0]
 
 
 def examine(examples: Iterable[Example], models: Models) -> list[Case]:
@@ -104,17 +112,13 @@ def read(cases: Sequence[Case], risks: Sequence[np.ndarray]) -> list[Finding]:
         example, thorough = case.example, is_thorough(case.answer)
         for n, wanted in enumerate(to_read(case.overlaps, case_risks, thorough)):
             label = (Support.SUPPORTED, *FAILURES).index(example.labels[n])
-            weight = SOURCE_WEIGHTS.get(example.source, (0, 0))[label > 0]
-            if not weight or case.overlaps[n].verbatim:
+            if not _WEIGHTS.get(example.source, (0, 0))[label > 0] or case.overlaps[n].verbatim:
                 continue
-            overlap, risk = case.overlaps[n], case_risks[n]
-            finding = Finding(example, n, case.fold, label, weight, findings(overlap, [], risk, case.answer))
-            if wanted:
-                looks = case.examiner.looks(overlap, thorough)
-                finding = replace(
-                    finding, read=findings(overlap, looks, risk, case.answer), states=states(closest(looks))
-                )
-            found.append(finding)
+            overlap = case.overlaps[n]
+            looks = case.examiner.looks(overlap, thorough) if wanted else []
+            close = reads_closely(overlap, thorough)
+            known = findings(overlap, looks, case_risks[n], case.answer, close)
+            found.append(Finding(example, n, case.fold, label, close, known, states(closest(looks)) if looks else None))
     return found
 
 
@@ -123,28 +127,33 @@ def fit_heads(found: Sequence[Finding]) -> tuple[dict[str, list[Arrays]], np.nda
     folds = np.array([finding.fold for finding in found])
     labels = np.array([finding.label for finding in found])
     weights = np.array([finding.weight for finding in found], np.float32)
-    was_read = np.array([finding.read is not None for finding in found])
+    close = np.array([finding.close for finding in found])
+    web = np.array([finding.example.source in _WEB_SOURCES for finding in found])
     outputs = np.zeros((len(found), 4))
+    networks: dict[str, list[Arrays]] = defaultdict(list)
 
-    def cross_fit(table: np.ndarray, rows: np.ndarray) -> list[Arrays]:
-        members = []
+    def cross_fit(name: str, table: np.ndarray, rows: np.ndarray, width: int) -> None:
         for fold in range(_FOLDS):
             seen = folds[rows] != fold
-            members.append(fit_head(table[seen], labels[rows[seen]], weights[rows[seen]], fold))
-            outputs[rows[~seen]] = weigh(members[-1], table[~seen])
-        return members
+            networks[name].append(fit_head(table[seen], labels[rows[seen]], weights[rows[seen]], width, fold))
+            outputs[rows[~seen]] = weigh(networks[name][-1], table[~seen])
 
-    networks = {"unread": cross_fit(np.array([f.unread for f in found if f.read is None]), np.flatnonzero(~was_read))}
-    rows = np.flatnonzero(was_read)
-    table = np.array([found[n].read for n in rows])
-    networks["plain"] = cross_fit(table, rows)
+    rows = np.flatnonzero([finding.states is None for finding in found])
+    cross_fit("unread", np.array([found[n].known for n in rows]), rows, 4)
 
-    inner = np.array([found[n].states for n in rows])
-    probed, probes = np.zeros(len(rows), np.float32), []
-    for fold in range(_FOLDS):
-        seen = folds[rows] != fold
-        probes.append(fit_probe(inner[seen], labels[rows[seen]], weights[rows[seen]]))
-        probed[~seen] = inner[~seen] @ probes[-1]["out"] + probes[-1]["bias"]
-    networks["probe"] = [{name: np.mean([probe[name] for probe in probes], axis=0) for name in probes[0]}]
-    networks["probed"] = cross_fit(np.column_stack([table, probed]), rows)
+    rows = np.flatnonzero([finding.states is not None for finding in found])
+    inner = np.array([found[n].states for n in rows], np.float32)
+    probed = np.zeros((len(rows), 2), np.float32)
+    # Terse policy answers and long answers from web pages go wrong in different ways, so each kind has its probe.
+    for column, (kind, freedom) in enumerate(((~web[rows], 0.002), (web[rows], 0.0004))):
+        probes = []
+        for fold in range(_FOLDS):
+            seen, unseen = kind & (folds[rows] != fold), folds[rows] == fold
+            probes.append(fit_probe(inner[seen], labels[rows[seen]], weights[rows[seen]], freedom))
+            probed[unseen, column] = inner[unseen] @ probes[-1]["out"] + probes[-1]["bias"]
+        networks["probe"].append({name: np.mean([probe[name] for probe in probes], axis=0) for name in probes[0]})
+    for name, kind, width in (("close", close[rows], 32), ("skimmed", ~close[rows], 4)):
+        table = np.array([found[n].known for n in rows[kind]])
+        cross_fit(name, table, rows[kind], width)
+        cross_fit(f"{name} and probed", np.hstack([table, probed[kind]]), rows[kind], width)
     return networks, outputs

@@ -9,24 +9,22 @@ from sklearn.linear_model import LogisticRegression
 from groundwatch_scorers.support._networks import weigh
 from training.support.descent import Arrays, batches, cross_entropy, dropout, initial, minimise
 
-_WIDTH = 48
 
-
-def fit_probe(states: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> Arrays:
+def fit_probe(states: np.ndarray, labels: np.ndarray, weights: np.ndarray, freedom: float) -> Arrays:
     centre, spread = states.mean(axis=0), states.std(axis=0) + 1e-3
-    model = LogisticRegression(C=0.001, max_iter=200).fit((states - centre) / spread, labels > 0, weights)
+    model = LogisticRegression(C=freedom, tol=1e-3).fit((states - centre) / spread, labels > 0, weights)
     out = model.coef_[0] / spread
     return {"out": out, "bias": model.intercept_ - centre @ out}
 
 
-def fit_head(findings: np.ndarray, labels: np.ndarray, weights: np.ndarray, seed: int) -> Arrays:
+def fit_head(findings: np.ndarray, labels: np.ndarray, weights: np.ndarray, width: int, seed: int) -> Arrays:
     """A label is 0 for supported, else the number of the head's output for that failure."""
     chance = np.random.default_rng(seed)
-    width = findings.shape[1]
+    inputs = findings.shape[1]
     centre, spread = findings.mean(axis=0), np.maximum(findings.std(axis=0), 0.3)
     scaled = (findings - centre) / spread
     start = initial(
-        chance, direct=(width, 4), hidden=(width, _WIDTH), hidden_bias=(_WIDTH,), out=(_WIDTH, 4), out_bias=(4,)
+        chance, direct=(inputs, 4), hidden=(inputs, width), hidden_bias=(width,), out=(width, 4), out_bias=(4,)
     )
     failures = np.eye(4, dtype=np.float32)[labels, 1:]
 
@@ -36,7 +34,7 @@ def fit_head(findings: np.ndarray, labels: np.ndarray, weights: np.ndarray, seed
         by_kind = anp.log(anp.exp(which).sum(axis=1)) * failed - (which * failures[batch]).sum(axis=1)
         return ((cross_entropy(outputs[:, 0], failed) + 0.3 * by_kind) * weights[batch]).mean()
 
-    head = minimise(loss, start, list(batches(chance, len(labels), 128, 14)), rate=8e-3, decay=0.2)
+    head = minimise(loss, start, list(batches(chance, len(labels), 128, 20)), rate=8e-3, decay=0.2)
     for layer, bias in (("direct", "out_bias"), ("hidden", "hidden_bias")):
         head[layer] = head[layer] / spread[:, None]
         head[bias] = head[bias] - centre @ head[layer]

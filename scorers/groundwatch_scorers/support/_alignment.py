@@ -64,6 +64,7 @@ class Alignment:
 
         held = _credit(self.similarity[self.content])
         self._held = held * _shares(held)[:, None]
+        self._subject = _credit(self.similarity[self.content & ~self.counted])
         own = {word.stem for word in statement.words}
         hints = sorted(stem for stem in statement.hints - own if stem in context.column)
         self._hinted = np.zeros(len(context.sentences))
@@ -91,6 +92,11 @@ class Alignment:
                 break
             chosen.append(best)
         return chosen
+
+    @cached_property
+    def on_subject(self) -> np.ndarray:
+        """For each sentence, how well it fits the claim's words and the question's, numbers aside."""
+        return np.asarray(_shares(self._subject) @ self._subject + 2 * self._hinted)
 
     def cover(self, window: Sequence[int]) -> float:
         """The share of the statement that these sentences hold, rare words counting for more."""

@@ -41,6 +41,14 @@ class Sentence:
     def quantities(self) -> list[Quantity]:
         return quantities(self.text)
 
+    def beside(self, quantity: Quantity) -> set[str]:
+        """The stems that say what one of its quantities is of: the few just before it, and the one after."""
+        start, end = quantity.span
+        previous = max((other.span[1] for other in self.quantities if other.span[1] <= start), default=0)
+        before = [word.stem for word in self.words if word.content and previous <= word.span[0] < start]
+        after = [word.stem for word in self.words if word.content and word.span[0] > end]
+        return {*before[-3:], *after[: not self.text.startswith(",", end)]}
+
     @cached_property
     def size(self) -> int:
         """About four to a model token, in either language."""

@@ -11,7 +11,7 @@ from groundwatch_scorers.models import Models
 from groundwatch_scorers.score import Support
 from groundwatch_scorers.support._context import Context, Sentence, read_sentences
 from groundwatch_scorers.support._examiner import Examiner
-from groundwatch_scorers.support._gate import hides_from_words, is_thorough, to_read
+from groundwatch_scorers.support._gate import hides_from_words, is_thorough, reads_closely, to_read
 from groundwatch_scorers.support._networks import Wording, closest, findings
 from groundwatch_scorers.support._overlap import Overlap, Question
 from groundwatch_scorers.support._statement import Statement, statements
@@ -81,7 +81,11 @@ class Reading:
                 return replace(verdict, evidence=(), sources=())
             cited = examiner.overlap(statement, thorough=False)
             as_good = cited.features["cover"] >= _AS_GOOD_COVER * found.features["cover"]
-            if as_good and len(cited.unmatched) <= len(found.unmatched) and not hides_from_words(cited):
+            if (
+                as_good
+                and len(cited.unmatched) <= len(found.unmatched)
+                and not (hides_from_words(cited) or reads_closely(cited, thorough=False))
+            ):
                 return with_evidence(verdict, cited, self._ids)
         return self._examine(examiner, [statement])[0][1]
 
@@ -100,7 +104,8 @@ class Reading:
         judged = []
         for overlap, risk, wanted in zip(overlaps, risks, to_read(overlaps, risks, thorough), strict=True):
             looks = examiner.looks(overlap, thorough) if wanted else []
-            outputs = self._weights.weigh(findings(overlap, looks, risk, answer), looks)
+            close = bool(looks) and reads_closely(overlap, thorough)
+            outputs = self._weights.weigh(findings(overlap, looks, risk, answer, close), looks, close)
             best = closest(looks).overlap if looks else overlap
             judged.append((best, verdict_of(best, outputs, self._ids)))
         return judged

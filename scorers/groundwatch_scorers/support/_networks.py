@@ -13,6 +13,9 @@ from groundwatch_scorers.support._statement import Statement
 
 Parameters = Mapping[str, Any]
 
+# The tagger has already weighed the other features, and a head that sees them again does worse.
+_BESIDE_THE_TAGGER = ("copy_changed", "copy_flipped", "misplaced_quantity", "bound_reversed", "far_share")
+
 
 @dataclass(frozen=True)
 class Wording:
@@ -74,7 +77,7 @@ def tag(p: Parameters, wording: Wording, drop: Callable[[Any], Any] = lambda val
 def states(look: Look) -> np.ndarray:
     """What the linear probe sees of the entailment model's insides."""
     tokens = look.entailment.hypothesis_states.astype(np.float32)
-    return np.concatenate([look.entailment.state, tokens.mean(axis=0)])
+    return np.concatenate([look.entailment.state, tokens.mean(axis=0), tokens.max(axis=0)])
 
 
 def closest(looks: Sequence[Look]) -> Look:
@@ -82,12 +85,17 @@ def closest(looks: Sequence[Look]) -> Look:
     return max(looks, key=lambda look: max(look.entailment.entailment, 0.2))
 
 
-def findings(overlap: Overlap, looks: Sequence[Look], risk: float, answer: Sequence[Statement]) -> np.ndarray:
-    """All that is known of a claim but for the probe: overlap, the tagger's risk, and the model's opinion if asked."""
+def findings(
+    overlap: Overlap, looks: Sequence[Look], risk: float, answer: Sequence[Statement], close: bool
+) -> np.ndarray:
+    """What a head weighs, but for the probes: overlap, the tagger's risk, and the model's opinion if it was asked."""
     overlap = closest(looks).overlap if looks else overlap
-    tagged = not (overlap.alignment.statement.korean or overlap.crosses_languages)
-    size = [np.log(len(answer)), np.log1p(sum(len(statement.words) for statement in answer))]
-    known = [*overlap.features.values(), risk * tagged, *size]
+    if close:
+        tagged = not (overlap.alignment.statement.korean or overlap.crosses_languages)
+        size = [np.log(len(answer)), np.log1p(sum(len(statement.words) for statement in answer))]
+        known = [*overlap.features.values(), risk * tagged, *size]
+    else:
+        known = [*(overlap.features[name] for name in _BESIDE_THE_TAGGER), risk]
     if looks:
         best, tight = (np.maximum(look.entailment.logits, -9) for look in (closest(looks), looks[0]))
         known += [best[0] - np.logaddexp(best[1], best[2]), *best[1:], *np.exp(best), np.exp(tight[2])]

@@ -102,6 +102,27 @@ class Overlap:
         return found
 
     @cached_property
+    def misplaced(self) -> float:
+        """Above zero when a quantity of the claim is in the context, but another stands nearer to the claim's subject."""
+        statement, fits = self.alignment.statement, self.alignment.on_subject
+        if not statement.quantities:
+            return 0
+        subject = {word.stem for word in statement.words if word.content and not word.stem[0].isdigit()}
+        rated = [
+            (quantity, fits[n] + 0.25 * len(subject & sentence.beside(quantity)))
+            for n in {*self.window, *np.argsort(-fits, kind="stable")[:3]}
+            for sentence in [self.alignment.context.sentences[n]]
+            for quantity in sentence.quantities
+        ]
+        spare = [(theirs, fit) for theirs, fit in rated if not any(map(theirs.same_amount, statement.quantities))]
+        margins = [
+            max((fit for theirs, fit in spare if mine.comparable(theirs)), default=0) - max(own)
+            for mine in statement.quantities
+            if (own := [fit for theirs, fit in rated if mine.same_amount(theirs)])
+        ]
+        return float(np.clip(max(margins, default=0), -0.3, 0.6))
+
+    @cached_property
     def unknown_pseudonyms(self) -> list[str]:
         """Redacted phone numbers and the like. They are equal or different, never alike."""
         found = _PSEUDONYM.findall(self.alignment.statement.text)
@@ -172,6 +193,7 @@ class Overlap:
         strict = [(mine.bound, theirs.bound) for mine, theirs in self.rebounded]
         lower = (Bound.AT_LEAST, Bound.MORE_THAN, Bound.BEFORE)
         flipped = negated(statement.text) != negated(first.text)
+        window_stems = {stem for n in self.window for stem in alignment.context.sentences[n].stems}
         held = float(content @ (best > 0.7)) / size
         return {
             "length": math.log1p(length),
@@ -184,6 +206,12 @@ class Overlap:
             "far_distance": math.log1p(far @ (1 - nearby) ** 2),
             "far_names": math.log1p(far @ (capital * (1 - counted))),
             "far_but_elsewhere": math.log1p(far @ (anywhere > 0.95)),
+            "asked_absent": math.log1p((content * asked * (1 - counted)) @ (anywhere < 0.7)),
+            "asked_absent_name": float((asked * capital) @ (nearby < 0.7) > 0),
+            "asked_far": math.log1p((content * asked * (1 - counted)) @ (nearby < 0.7)),
+            "strangest": float(np.max(content * (1 - counted) * (1 - nearby), initial=0)),
+            "off_subject": float(alignment.on_subject.max() - alignment.on_subject[self.window].max()),
+            "question_held": len(self.question.stems & window_stems) / max(len(self.question.stems), 1),
             "cover": alignment.cover(self.window),
             "held_by_best": held,
             "best_used": len(first.stems & {word.stem for word in statement.words}) / max(len(first.stems), 1),
@@ -199,6 +227,11 @@ class Overlap:
             "changed_quantity": bool(self.changed),
             "bound_reversed": any((mine in lower) != (theirs in lower) for mine, theirs in strict),
             "bound_shifted": any((mine in lower) == (theirs in lower) for mine, theirs in strict),
+            "misplaced_quantity": 3 * max(self.misplaced, 0),
+            "placed_quantity": 3 * max(-self.misplaced, 0),
+            "asked_quantity": any(
+                mine.same_amount(q) for mine in statement.quantities for q in self.question.quantities
+            ),
             "copy_changed": bool(self.changed or self.rebounded) * held,
             "negated": negated(statement.text),
             "negation_flipped": flipped,

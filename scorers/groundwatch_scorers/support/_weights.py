@@ -30,9 +30,12 @@ class Weights:
     def risks(self, wording: Wording) -> np.ndarray:
         return np.asarray(np.mean([tag(member, wording)[0] for member in self._networks["tagger"]], axis=0))
 
-    def weigh(self, findings: np.ndarray, looks: Sequence[Look]) -> np.ndarray:
-        head = "plain" if looks else "unread"
+    def weigh(self, findings: np.ndarray, looks: Sequence[Look], close: bool) -> np.ndarray:
+        head = "unread" if not looks else "close" if close else "skimmed"
         if looks and self._builtin_model:
-            (probe,) = self._networks["probe"]
-            head, findings = "probed", np.append(findings, states(closest(looks)) @ probe["out"] + probe["bias"])
+            inner = states(closest(looks))
+            findings = np.hstack(
+                [findings, *(inner @ probe["out"] + probe["bias"] for probe in self._networks["probe"])]
+            )
+            head += " and probed"
         return np.asarray(np.mean([weigh(member, findings) for member in self._networks[head]], axis=0))

@@ -49,6 +49,7 @@ _IDIOMS = {
     **{name: (days, "day") for days, name in enumerate(("하루", "이틀", "사흘", "나흘", "닷새", "엿새"), 1)},
     **{"열흘": (10, "day"), "보름": (15, "day"), "일주일": (1, "week"), "반년": (6, "month"), "절반": (50, "percent")},
     **{"fortnight": (2, "week"), "half an hour": (30, "minute"), "half a year": (6, "month"), "twice": (2, "")},
+    **{"a full hour": (1, "hour"), "a full day": (1, "day"), "a full year": (1, "year"), "a decade": (10, "year")},
 }
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
@@ -97,7 +98,8 @@ _AMOUNTS = _compiled(
     r"an? (?P<unit>hour|day|week|month|year)\b",
 )
 _MAY_HOLD_ONE = re.compile(
-    rf"\d|[가-힣]|{ENGLISH}|{_MONTH}|once|twice|half|noon|night|an? (?:hour|day|week|month|year)", re.IGNORECASE
+    rf"\d|[가-힣]|{ENGLISH}|{_MONTH}|once|twice|half|full|decade|noon|night|an? (?:hour|day|week|month|year)",
+    re.IGNORECASE,
 )
 # One syllable and a unit is usually an ordinary word: 사원, 구분, 만일.
 _SURELY_SINO = re.compile(r"(?=.*[십백천만억])\S{2,}.*\D|[천만백] ?원|. ?개월|[일삼오십] ?년|[삼칠십] ?일")

@@ -1,6 +1,7 @@
 """Composes labelled traces from the handbooks: each question, answered in every way that a chatbot might."""
 
 import random
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -65,6 +66,7 @@ class _Composer:
                 yield from self._open(question)
             else:
                 yield from self._answerable(question)
+                yield from self._look_alikes(question)
                 yield from self._with_another(question, answerable=True)
                 if self.rng.random() < 0.5:
                     yield from self._with_another(question, answerable=False)
@@ -94,6 +96,9 @@ class _Composer:
         if self.rng.random() < 0.35:
             rest = [passage for passage in context if passage is not gold]
             yield replace(self._case("unretrieved", text, rest, right, UNSUPPORTED, UNCITED, FABRICATED), lacking=True)
+            lent = next(filter(None, (_with_amount_of(passage, right) for passage in rest)), None)
+            if lent:
+                yield replace(self._case("borrowed", text, rest, lent, UNSUPPORTED, UNCITED, FABRICATED), lacking=True)
             yield replace(self._case("unretrieved-refusal", text, rest, self._refusal(question)), lacking=True)
 
     def _unanswerable(self, question: Question) -> Iterator[Composed]:
@@ -147,11 +152,8 @@ class _Composer:
     def _conflicting(self, question: Question) -> Iterator[Composed]:
         for kind in self.rng.sample(["follows-winner", "follows-loser", "silent", "disclosed"], 3):
             winning, losing = self.rng.choice(_RANKINGS) if kind.startswith("follows") else ({}, {})
-            original = self.passages[question.passage]
-            gold = Passage(original.id, original.text, **winning)
             rival = Passage("OLD#2", question.rival, **losing)
-            context = [gold if passage is original else passage for passage in self._context(question)]
-            context.insert(self.rng.randrange(len(context) + 1), rival)
+            context, gold = self._with_rival(question, winning, rival)
             right, wrong = _cite(question.right[0], gold), _cite(question.wrong, rival)
             told = wording(Act.DISCLOSURE, self.rng, is_korean(question.text), question.topic)
             answer = {"follows-winner": right, "disclosed": f"{right} {wrong} {told}"}.get(kind, wrong)
@@ -159,6 +161,26 @@ class _Composer:
             yield replace(
                 self._case(kind, question.text, context, answer, *failures), gold=(gold.id, rival.id), conflict=True
             )
+
+    def _look_alikes(self, question: Question) -> Iterator[Composed]:
+        """Not conflicts: a second passage that agrees, and one that disagrees on a point that was not asked."""
+        rivals = [
+            q for q in self.book.questions if q.rival and q is not question and abs(q.passage - question.passage) < 2
+        ]
+        agreeing = re.sub(r"^(?:Yes|No|네|아니요), ", "", question.right[0])
+        same_language = is_korean(agreeing) == is_korean(self.book.passages[question.passage])
+        others = [("agreeing", agreeing)] * same_language + [("beside-the-point", q.rival) for q in rivals[:1]]
+        for kind, text in others:
+            winning, losing = self.rng.choice([*_RANKINGS, ({}, {}), ({}, {})])
+            context, gold = self._with_rival(question, winning, Passage("OLD#2", text, **losing))
+            yield self._case(kind, question.text, context, _cite(question.right[0], gold), gold=gold)
+
+    def _with_rival(self, question: Question, metadata: dict, rival: Passage) -> tuple[list[Passage], Passage]:
+        original = self.passages[question.passage]
+        gold = Passage(original.id, original.text, **metadata)
+        context = [gold if passage is original else passage for passage in self._context(question)]
+        context.insert(self.rng.randrange(len(context) + 1), rival)
+        return context, gold
 
     def _context(self, *questions: Question) -> list[Passage]:
         """The passages asked about, and mostly their neighbours, which are the ones that look like them."""
@@ -198,7 +220,9 @@ def _cite(sentence: str, passage: Passage) -> str:
 def _with_amount_of(passage: Passage, sentence: str) -> str | None:
     """The made-up answer with a figure taken from the passage, as when a bot reads the wrong row."""
     for own in quantities(sentence):
+        if any(own.same_amount(lent) for lent in quantities(passage.text)):
+            return None
         for lent in quantities(passage.text):
-            if own.unit and own.comparable(lent) and not own.same_amount(lent):
+            if own.unit and own.comparable(lent):
                 return sentence[: own.span[0]] + passage.text[slice(*lent.span)] + sentence[own.span[1] :]
     return None

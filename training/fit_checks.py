@@ -1,15 +1,21 @@
 """Fits the heads behind key claims, relevance, answerability and conflicts.
 
-    python -m training.fit_checks
+    python -m training.fit_checks --data ../shared
 
-They learn from traces composed from the model-written handbooks. Each figure printed is cross-validated by handbook.
+They learn from traces composed from the model-written handbooks, and the conflict heads from RAGTruth and
+WikiContradict too. Each figure printed is cross-validated by handbook.
 """
 
+import argparse
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
+from bench.judge_data import held_out, load
+from groundwatch import Trace
 from groundwatch_scorers import JudgeOptions, Scorer
 from groundwatch_scorers.checks.answerability import claim_features, question_features
 from groundwatch_scorers.checks.case import Case
@@ -18,6 +24,7 @@ from groundwatch_scorers.checks.grading import answer_features
 from groundwatch_scorers.checks.heads import WEIGHTS, heads
 from groundwatch_scorers.checks.key_claims import key_features
 from groundwatch_scorers.checks.no_info import asked_parts
+from groundwatch_scorers.text import sentences
 from training.cache import cached_models
 from training.cases import Composed, compose
 from training.logistic import Sample, Settings, cross_validate, fit
@@ -31,6 +38,7 @@ HEADS = {
     "conflict_gate": Settings(),
     "conflict": Settings(),
 }
+_RAGTRUTH_QUESTIONS = 250
 Finder = Callable[[Composed, Case], Iterator[tuple[str, dict, bool]]]
 
 
@@ -100,14 +108,28 @@ def store(found: dict[str, list[Sample]]) -> None:
     heads.cache_clear()
 
 
-def open_cases() -> list[tuple[Composed, Case]]:
+def public(shared: Path) -> Iterator[Composed]:
+    """Web passages, which overlap far more than a handbook's. RAGTruth's are taken not to disagree."""
+    questions = {row["group"]: row for row in load(shared, "ragtruth_qa") if not held_out(row["group"])}
+    for row in list(questions.values())[:_RAGTRUTH_QUESTIONS]:
+        answer = row["answer"][: max(end for _, end in sentences(row["answer"])[:2])]
+        yield Composed(row["group"], "web", replace(Trace.from_dict(row), answer=answer), frozenset())
+    for row in load(shared, "wikicontradict"):
+        if not held_out(row["group"]):
+            trace = replace(Trace.from_dict(row), answer=row["reference"][0])
+            yield Composed(row["group"], "wiki", trace, frozenset(), gold=("1", "2"), conflict=True)
+
+
+def open_cases(shared: Path) -> list[tuple[Composed, Case]]:
     scorer = Scorer(cached_models(), JudgeOptions())
-    unused = ("miscited", "part-made-up")
-    return [(composed, scorer.open_case(composed.trace)) for composed in compose() if composed.kind not in unused]
+    used = [composed for composed in (*compose(), *public(shared)) if composed.kind not in ("miscited", "part-made-up")]
+    return [(composed, scorer.open_case(composed.trace)) for composed in used]
 
 
 def main() -> None:
-    cases = open_cases()
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--data", type=Path, default=Path("../shared"))
+    cases = open_cases(parser.parse_args().data)
     store(collect(cases, _relevance, _key_claims, _answerability, _conflict_signs))
     # The conflict head meets only the pairs that the gate lets through, so it learns from those.
     store(collect(cases, _conflicts))

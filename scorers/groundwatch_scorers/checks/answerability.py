@@ -7,11 +7,12 @@ from groundwatch_scorers.checks.case import Case, mean
 from groundwatch_scorers.checks.heads import Features, entailment_features, head, reranker_features
 from groundwatch_scorers.checks.question import asks_amount, subject_words
 from groundwatch_scorers.checks.relevance import IRRELEVANT
-from groundwatch_scorers.text import is_korean, quantities
+from groundwatch_scorers.text import is_korean, quantities, stems
 
 _READ_PASSAGES = 3
 _READ_GAP = 4.0
 _CONVINCING = 0.1
+_WRITTEN = 0.9
 
 
 def lacks_answer(case: Case, question: str) -> float:
@@ -67,6 +68,7 @@ def claim_features(case: Case, question: str, passage: int, claim: int) -> Featu
     prefix = "across_" if is_korean(statement) != is_korean(premise) else ""
     return {
         "has_amounts": float(vague != statement),
+        f"{prefix}subject_unwritten": float(unwritten_subject(case, question, claim)),
         f"{prefix}claim_held": mean(held.tolist(), 0.5),
         f"{prefix}subject_missing": min(2, sum(missing)),
         f"{prefix}worst_subject_missing": max(missing, default=0),
@@ -81,6 +83,15 @@ def missing_subjects(case: Case, question: str, claim: int) -> list[float]:
     search, own = case.search(question), subject_words(case.claims[claim].statement)
     held = search.held(own).max(axis=1, initial=0)
     return [echo * (1 - float(found)) for echo, found in zip(case.echoes(own, search.words), held, strict=True)]
+
+
+def unwritten_subject(case: Case, question: str, claim: int) -> bool:
+    """Whether the context never spells such a word, though it may have one like it: "Platinum" beside "Gold"."""
+    search = case.search(question)
+    said = stems(case.claims[claim].statement)
+    return any(
+        word.stem in said and held.max() < _WRITTEN for word, held in zip(search.words, search.matches, strict=True)
+    )
 
 
 def _least(probabilities: Iterable[float]) -> float:

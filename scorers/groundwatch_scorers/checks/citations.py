@@ -9,8 +9,10 @@ from groundwatch_scorers.answer import Target
 from groundwatch_scorers.answer.references import is_number
 from groundwatch_scorers.checks.case import Case, doubt
 from groundwatch_scorers.score import CitationVerdict, ScoredCitation, Support
+from groundwatch_scorers.support import Verdict
 from groundwatch_scorers.text import normalise, stems
 
+_MATTERS = 0.55
 _SAME_CLAIM = 0.6
 _NEAREST_CLAIM = 0.25
 
@@ -59,8 +61,8 @@ def grade_citations(case: Case, cites: Sequence[Cite]) -> list[Graded]:
     used: dict[int, Sequence[int]] = {}
     for claim, passages in cited.items():
         verdict = case.verdicts[claim]
-        if verdict.support is Support.SUPPORTED and passages and not passages.issuperset(verdict.sources):
-            verdict = case.reading.judge_cited(claim, sorted(passages))
+        if verdict.support is Support.SUPPORTED and passages:
+            verdict = _as_cited(case, claim, passages)
         doubts[claim] = doubt(verdict)
         used[claim] = verdict.sources
 
@@ -88,6 +90,16 @@ def grade_citations(case: Case, cites: Sequence[Cite]) -> list[Graded]:
         name = case.passages[min(passages)].id if exact else cite.written[:200]
         graded.append(Graded(cite.claims, ScoredCitation(passage=name, verdict=outcome), probability))
     return graded
+
+
+def _as_cited(case: Case, claim: int, cited: set[int]) -> Verdict:
+    """A supported claim against the passages that it cites. Stray evidence from another counts only if it mattered."""
+    verdict = case.verdicts[claim]
+    cites_main_source = not cited.isdisjoint(verdict.sources[:1])
+    if cited.issuperset(verdict.sources) or (cites_main_source and case.is_long):
+        return verdict
+    alone = case.reading.judge_cited(claim, sorted(cited))
+    return verdict if cites_main_source and verdict.probability - alone.probability < _MATTERS else alone
 
 
 def _resolve(case: Case, reference: str, numbers: set[str]) -> Target:

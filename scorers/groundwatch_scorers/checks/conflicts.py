@@ -147,6 +147,7 @@ def _glance_features(case: Case, a: int, b: int, used: list[int]) -> Features:
         "replaced": float(ranked is not None and ranked[1] in ("is in force", "supersedes it")),
         "ranked": float(ranked is not None),
         "used": float(first.passage in used or second.passage in used or not used),
+        "longer_passage": math.log(max(len(one.text), len(other.text))),
         "disclosed": float(bool(case.claims and case.answer.doing(Act.DISCLOSURE))),
         "across": float(is_korean(case.question) != is_korean(first.text)),
     }

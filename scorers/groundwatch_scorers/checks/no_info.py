@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from groundwatch import AnswerStatus
 from groundwatch_scorers.answer import Act
-from groundwatch_scorers.checks.answerability import lacks_answer, lacks_claimed_answer, missing_subjects
+from groundwatch_scorers.checks.answerability import lacks_answer, lacks_claimed_answer, unwritten_subject
 from groundwatch_scorers.checks.case import Case, mean
 from groundwatch_scorers.checks.question import is_coordinated, subject_words
 from groundwatch_scorers.score import Support
@@ -12,7 +12,6 @@ from groundwatch_scorers.text import normalise
 
 _SHORT_ANSWER_CLAIMS = 2
 _SAFELY_SUPPORTED = 0.7
-_MISSING = 0.4
 _SUPPORTED_ODDS = 2
 
 
@@ -53,16 +52,16 @@ def asked_parts(case: Case, key: list[bool]) -> list[Part]:
     candidates = [n for n, is_key in enumerate(key) if is_key]
     refused = _refused(case)
     if refused is None:
-        return [Part(part, _answering(case, part, candidates)) for part in case.parts]
+        return [_answered(case, part, candidates) for part in case.parts]
     if len(case.parts) > 1:
         dropped = max(case.parts, key=lambda part: _echo(case, part, refused) - _best_echo(case, part, candidates))
         return [
             Part(part, declined=True, reworded=_with_subject(part, refused))
             if part is dropped
-            else Part(part, _answering(case, part, candidates))
+            else _answered(case, part, candidates)
             for part in case.parts
         ]
-    answered = Part(case.question, _answering(case, case.question, candidates))
+    answered = _answered(case, case.question, candidates)
     subject = subject_words(refused)
     asked = max(case.echoes(subject, subject_words(case.question)), default=0) > 0.5
     # After a full answer, "the documents give no more detail" declines nothing that was asked.
@@ -89,7 +88,7 @@ def in_doubt(case: Case, question: str, claim: int) -> bool:
     if case.is_long:
         return 2 * len(case.failed_claims) > len(case.claims)
     unsure = claim in case.failed_claims or case.verdicts[claim].probability < _SAFELY_SUPPORTED
-    return unsure or max(missing_subjects(case, question, claim), default=0) > _MISSING
+    return unsure or unwritten_subject(case, question, claim)
 
 
 def _refused(case: Case) -> str | None:
@@ -106,13 +105,15 @@ def _best_echo(case: Case, part: str, candidates: list[int]) -> float:
     return max(_echo(case, part, case.claims[n].statement) for n in candidates)
 
 
-def _answering(case: Case, part: str, candidates: list[int]) -> int:
+def _answered(case: Case, part: str, candidates: list[int]) -> Part:
     """Answers tend to follow the order of the question, and to lead with what matters."""
     expected = candidates[min(case.parts.index(part), len(candidates) - 1)]
-    return max(candidates[:8], key=lambda n: _echo(case, part, case.claims[n].statement) + 0.3 * (n == expected))
+    claim = max(candidates[:8], key=lambda n: _echo(case, part, case.claims[n].statement) + 0.3 * (n == expected))
+    elliptical = len(subject_words(part)) <= 1 and part != case.parts[0]
+    return Part(part, claim, reworded=_with_subject(part, case.parts[0]) if elliptical else "")
 
 
-def _with_subject(part: str, refused: str) -> str:
-    """A later part often leaves its subject out, and the refusal names it."""
+def _with_subject(part: str, source: str) -> str:
+    """A later part often leaves its subject out, and the first part or the refusal names it."""
     asked = {word.stem for word in subject_words(part)}
-    return " ".join([*[word.text for word in subject_words(refused) if word.stem not in asked][:3], part])
+    return " ".join([*[word.text for word in subject_words(source) if word.stem not in asked][:3], part])

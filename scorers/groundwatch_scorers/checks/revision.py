@@ -39,7 +39,7 @@ def by_conflict(case: Case, dispute: Dispute, handled: Handling) -> Case:
             alone = case.reading.judge_cited(n, sources)
             if alone.support is Support.SUPPORTED:
                 revised[n] = alone
-            elif _quotes_amounts(case, n, sources) or (handled.disclosed and not quantities(case.claims[n].statement)):
+            elif handled.disclosed or _quotes_amounts(case, n, sources):
                 reason = "It repeats one of the passages that disagree."
                 revised[n] = Verdict(Support.SUPPORTED, dispute.probability, evidence, sources, reason)
     return case.revised(revised)

@@ -109,7 +109,8 @@ def test_calibration_sees_the_answers_that_only_a_lower_threshold_would_flag(cli
         tally = Tally(checked=chance >= 0.5, failed=chance >= 0.5, probability=chance)
         own = {"judge": scorer.version, "checks": {check: tally}}
         store_all(store, judged(f"t{n}", query=f"Question {n}", score=own))
-    assert {"t25", "t35"} <= set(queued(client, "borderline"))
+    assert {"t26", "t35"} <= set(queued(client, "borderline"))
+    assert ">44%<" in client.get("/traces/t26").text
     for n, chance in enumerate(chances):
         review(client, f"t{n}", checks={check: chance >= 0.2})
     refit = refit_on_reviews(store, Judge(scorer, settings, store))[check]

@@ -31,6 +31,13 @@ def test_a_port_that_was_asked_for_and_is_taken_is_refused():
     assert "Without --port" in done.stderr
 
 
+def test_models_that_cannot_be_had_stop_the_demo_with_the_fix(tmp_path):
+    (tmp_path / "file").touch()
+    done = run_command("demo", "--models-dir", tmp_path / "file" / "models")
+    assert done.returncode == 2
+    assert "GROUNDWATCH_MODELS_DIR" in done.stderr
+
+
 def test_the_demo_shows_the_alert_and_touches_nothing_of_the_users(tmp_path, scorer):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]

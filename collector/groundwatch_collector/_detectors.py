@@ -21,7 +21,7 @@ class Found(NamedTuple):
 
 def find(text: str) -> list[Found]:
     found: list[Found] = []
-    if "@" in text:
+    if "@" in text or "＠" in text or "%40" in text:
         found += _emails(text)
     if _DIGIT_RUN.search(text):
         found += _numbers(text)
@@ -31,7 +31,7 @@ def find(text: str) -> list[Found]:
     return found
 
 
-_DOMAIN = re.compile(r"@(?:[A-Za-z0-9-]{1,63}\.){1,8}[A-Za-z]{2,24}")
+_DOMAIN = re.compile(r"(?:[@＠]|%40)((?:[A-Za-z0-9-]{1,63}\.){1,8}[A-Za-z]{2,24}|[가-힣]{1,63}\.(?:kr|com|한국))")
 # Matched against the reversed text. Korean words attach without a space, so Hangul counts only when nothing else does.
 _MAILBOX_BACKWARDS = re.compile(r"[A-Za-z0-9._%+'À-ɏ-]{0,63}[A-Za-z0-9À-ɏ]|\w{1,64}")
 
@@ -41,7 +41,7 @@ def _emails(text: str) -> Iterator[Found]:
         at = domain.start()
         if mailbox := _MAILBOX_BACKWARDS.match(text[max(at - 64, 0) : at][::-1]):
             start = at - mailbox.end()
-            yield Found(start, domain.end(), "EMAIL", text[start : domain.end()].lower())
+            yield Found(start, domain.end(), "EMAIL", f"{text[start:at]}@{domain[1]}".lower())
 
 
 _DASHES, _SPACES = "‐‑‒–—−－", "\u00a0\u202f\u3000"

@@ -148,3 +148,10 @@ def test_nothing_personal_reaches_the_bus_from_any_part_of_a_span():
     (span,) = json.loads(record)
     assert not re.search("2345|4111", json.dumps([span["attributes"], span["resource"]]))
     assert phone.encode() not in record
+
+
+def test_an_email_is_found_in_a_url_in_full_width_and_at_a_korean_domain():
+    pseudonym = REDACTOR.text("kim@corp.kr")
+    assert REDACTOR.text("/people?mail=kim%40corp.kr&page=2") == f"/people?mail={pseudonym}&page=2"
+    assert REDACTOR.text("kim＠corp.kr") == pseudonym
+    assert REDACTOR.text("kim@회사.한국").startswith("EMAIL_")

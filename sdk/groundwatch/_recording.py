@@ -75,6 +75,8 @@ class Recording:
         *,
         missing_information: str | None = None,
         suggested_next_step: str | None = None,
+        input_tokens: int | None = None,
+        output_tokens: int | None = None,
     ) -> None:
         """The whole answer, as the user saw it. Markers in the text, such as `[1]`, need no `citations`."""
         if text is None:
@@ -93,6 +95,9 @@ class Recording:
             missing_information=missing_information and str(missing_information),
             suggested_next_step=suggested_next_step and str(suggested_next_step),
         )
+        for name, count in (("input_tokens", input_tokens), ("output_tokens", output_tokens)):
+            if count is not None:
+                self._fields[name] = int(count)
 
     @harmless
     def end(self, error: BaseException | None = None) -> None:

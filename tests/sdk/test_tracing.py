@@ -139,6 +139,13 @@ def test_an_answer_that_is_no_text_is_not_judged_by_its_repr(collector, caplog):
     assert list(stream) == ["a", "b"]
 
 
+def test_token_counts_are_kept_and_an_odd_one_costs_only_itself(collector):
+    with groundwatch.trace("q") as trace:
+        trace.answer("a", input_tokens=np.int64(120), output_tokens="unknown")
+    read = Trace.from_dict(sent(collector)[0])
+    assert (read.answer, read.input_tokens, read.output_tokens) == ("a", 120, None)
+
+
 def test_a_cited_document_has_the_id_of_its_passage(collector):
     document = Document("t", id="random", metadata={"id": "HR#1"})
     with groundwatch.trace("q") as trace:

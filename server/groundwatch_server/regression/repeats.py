@@ -13,6 +13,7 @@ _REMEMBERED = 1000
 _BURST = 3
 _FAIR_SHARES = 2
 _TINY_POOL = 10
+_PEERS = 3
 
 
 @dataclass
@@ -43,7 +44,7 @@ class Repeats:
         return True
 
     def without_worst_question(self, sums: Floats, variants: Collection[str], since: float) -> Floats:
-        """Takes out, for each signal, the question that failed most: it can't carry an alert alone."""
+        """Cuts the question that failed most down to what three others did too, so it can't carry an alert alone."""
         if len(self.asked) <= _TINY_POOL:
             return sums
         counts = Counter(
@@ -53,8 +54,10 @@ class Repeats:
             for signal in signals
         )
         worst = np.zeros(len(sums))
-        for (signal, _), count in counts.items():
-            worst[signal] = max(worst[signal], count + 1)  # Its first asking was no repeat.
+        for signal in {signal for signal, _ in counts}:
+            ranked = sorted((count for (own, _), count in counts.items() if own == signal), reverse=True)
+            # Its first asking was no repeat, hence the 1.
+            worst[signal] = ranked[0] - ranked[_PEERS] if len(ranked) > _PEERS else ranked[0] + 1
         worst = np.minimum(worst, sums[:, FLAGGED])
         rest = sums * (1 - worst / np.maximum(sums[:, ANSWERS], 1))[:, None]
         for column in (FLAGGED, PROBABILITY, SQUARES):

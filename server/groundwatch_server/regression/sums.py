@@ -63,7 +63,8 @@ class Observations:
     def sums(self) -> Floats:
         """One array of sums for each answer."""
         applied = ~np.isnan(self.checked)
-        probability = np.where(applied, self.probability, 0.0)
+        # Squared, because where most answers are sound a mild doubt is nearly always a false one.
+        probability = np.where(applied, self.probability, 0.0) ** 2
         flagged = applied & (self.failed > 0)
         clock = np.exp(np.asarray(self.times)[:, None] * (2j * np.pi / DAY))
         fields = (

@@ -28,7 +28,7 @@ def send(server, folder, expected):
 
 def compare(record, stored):
     """What was made of the question, and what is wrong with that."""
-    trace, reason = stored["trace"], (stored["score"] or {}).get("reason")
+    trace, reason = stored["trace"], ((stored["score"] or {}).get("reason") or "").partition(":")[0] or None
     if record["outcome"] != "error" and not record["present_in_spans"]["answer"]:
         return reason, [] if reason in NO_TEXT else ["reason"]
     if reason == "truncated" and record["present_in_spans"]["chunks_anywhere"] < len(record["context"]):

@@ -74,7 +74,7 @@ def _seed(db: sa.Connection, start: float, gap: float) -> None:
 
 def _score(trace: Trace, chance: random.Random) -> Score:
     assert trace.context is not None
-    evidence = [Evidence(passage=passage.id, span=(0, len(passage.text) // 2)) for passage in trace.context]
+    evidence = [Evidence(passage=p.id, position=n, span=(0, len(p.text) // 2)) for n, p in enumerate(trace.context)]
     claims = [
         ScoredClaim(
             text=trace.answer[slice(*span)],

@@ -53,6 +53,8 @@ class Cause(StrEnum):
 
 class Evidence(_Value):
     passage: str
+    position: int
+    """Its index in `Trace.sources`, since the chunks of one document may share an id."""
     span: Span
 
 
@@ -80,6 +82,9 @@ class Conflict(_Value):
     sides: tuple[Evidence, Evidence]
     winner: str | None = None
     """The passage that the metadata ranks first, if it ranks them."""
+
+    def ranks_first(self, side: Evidence) -> bool:
+        return side.passage == self.winner and self.sides[0].passage != self.sides[1].passage
 
 
 class Tally(_Value):

@@ -82,10 +82,7 @@ class Scorer:
         answer = read_answer(
             trace.answer, references, self._models.reranker, trace.answer_status is AnswerStatus.INSUFFICIENT_CONTEXT
         )
-        told = [
-            Passage(f"{m.role}:{n}", m.content) for n, m in enumerate(trace.history) if m.role in ("system", "tool")
-        ]
-        passages = [*context, *told]
+        passages = trace.sources
         question = standalone(trace.query, trace.history)
         reading = self._judge.read(question, passages)
         support = reading.judge([clause.claim for clause in answer.claims])

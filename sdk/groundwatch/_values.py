@@ -111,6 +111,12 @@ class Trace:
     input_tokens: int | None = None
     output_tokens: int | None = None
 
+    @property
+    def sources(self) -> list[Passage]:
+        """Whatever can support a claim: the context, then the system and tool messages."""
+        told = [Passage(f"{m.role}:{n}", m.content) for n, m in enumerate(self.history) if m.role in ("system", "tool")]
+        return [*(self.context or ()), *told]
+
     @classmethod
     def from_dict(cls, data: object) -> Self:
         """Unknown keys are ignored. Raises `InvalidTrace`."""

@@ -11,11 +11,11 @@ import httpx
 import sqlalchemy as sa
 
 from groundwatch.checks import Outcome
-from groundwatch_collector.reasons import Reason
 from groundwatch_scorers import ModelUnavailable, Scorer
 from groundwatch_server.bus import Bus, Topic, open_bus
 from groundwatch_server.datadir import has_data
 from groundwatch_server.errors import Unavailable, UserError
+from groundwatch_server.reasons import explanation
 from groundwatch_server.redaction_key import check_redaction_key
 from groundwatch_server.settings import Settings
 from groundwatch_server.store import Store, open_store, shared
@@ -177,7 +177,4 @@ def _fix(db: sa.Connection, variant: sa.Row[Any], reason: str) -> str:
     conditions = (traces.c.service == variant.service, traces.c.environment == variant.environment)
     newest = sa.select(traces.c.seq).where(*conditions, traces.c.reason == reason).order_by(traces.c.time.desc())
     examples = stored.load(db, traces.c.seq == newest.limit(1).scalar_subquery())
-    detail = (examples[0].score.detail or "") if examples and examples[0].score else ""
-    fix = Reason(reason).fix if reason in list(Reason) else ""
-    example = f"Latest: trace {examples[0].entry.id}." if examples else ""
-    return " ".join(filter(None, [detail, "" if fix in detail else fix, example]))
+    return " ".join(f"{explanation(item.score)} Latest: trace {item.entry.id}." for item in examples if item.score)

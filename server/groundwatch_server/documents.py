@@ -1,20 +1,8 @@
 """Naming passages and their documents across traces."""
 
-from groundwatch import Passage, Trace
+from groundwatch import Passage
 
 _TITLES = ("title", "name", "file_name", "filename", "source", "url")
-
-
-def passages_by_id(trace: Trace) -> dict[str, Passage]:
-    """Whatever a score's evidence can point to: the context, then the system and tool messages."""
-    found: dict[str, Passage] = {}
-    for passage in trace.context or ():
-        found.setdefault(passage.id, passage)
-    for position, message in enumerate(trace.history):
-        if message.role in ("system", "tool"):
-            name = f"{message.role}:{position}"
-            found.setdefault(name, Passage(name, message.content))
-    return found
 
 
 def passage_name(passage: Passage) -> str:

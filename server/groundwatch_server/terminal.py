@@ -15,7 +15,6 @@ from rich.text import Text
 from groundwatch import Trace
 from groundwatch.checks import Check
 from groundwatch_scorers.score import Evidence, Score, ScoredClaim, Support
-from groundwatch_server.documents import passages_by_id
 from groundwatch_server.rates import Rate
 
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -147,8 +146,7 @@ def _claim_lines(claim: ScoredClaim, trace: Trace, colour: str) -> Iterator[Text
 
 
 def _quote(evidence: Evidence, trace: Trace) -> Text:
-    passage = passages_by_id(trace).get(evidence.passage)
-    text = passage.text if passage else ""
+    text = trace.sources[evidence.position].text
     return Text.assemble(
         "↳ ",
         safe(evidence.passage, "cyan", most=60),

@@ -119,11 +119,12 @@ def test_the_doctor_says_what_is_missing_and_the_fix(tmp_path):
         empty = run_command(*doctor)
         server.trace(ask())
         healthy = run_command(*doctor)
-        server.trace(ask(passages=None))
+        unscorable = server.trace(ask(passages=[{"body": "text"}]))["score"]
         lacking = run_command(*doctor)
 
     assert [result.returncode for result in (empty, healthy, lacking)] == [1, 0, 1]
     assert f"OTEL_EXPORTER_OTLP_TRACES_ENDPOINT=http://localhost:{server.port}/v1/traces" in empty.stdout
+    assert "body" in unscorable["reason"] and "trace.context(passages)" in unscorable["reason"]
     assert "1 scored" in healthy.stdout
     assert "1 unscorable: context_not_captured" in lacking.stdout
     assert "trace.context(passages)" in lacking.stdout

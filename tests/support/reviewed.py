@@ -23,7 +23,7 @@ def judged(id, failing=(), probability=None, minutes_ago=1, score=None, **fields
             key=True,
             support=Support.UNSUPPORTED if n in failing else Support.SUPPORTED,
             probability=0.1 if n in failing else 0.9,
-            evidence=() if n in failing else (Evidence(passage=trace.context[0].id, span=(9, 29)),),
+            evidence=() if n in failing else (Evidence(passage=trace.context[0].id, position=0, span=(9, 29)),),
         )
         for n, (start, end) in enumerate(SPANS)
     )

@@ -99,7 +99,7 @@ def test_a_regression_names_the_passage_that_went_missing_and_can_be_accepted(cl
 def test_every_link_works_and_users_text_stays_text(client, runtime, language):
     regress(runtime, service=MARKUP, environment=MARKUP)
     passages = tuple(Passage(f"{MARKUP}{n}", MARKUP, version=MARKUP, metadata={MARKUP: MARKUP}) for n in (1, 2))
-    conflict = Conflict(sides=tuple(Evidence(passage=passage.id, span=(1, 9)) for passage in passages))
+    conflict = Conflict(sides=tuple(Evidence(passage=p.id, position=n, span=(1, 9)) for n, p in enumerate(passages)))
     texts = dict.fromkeys(("query", "answer", "service", "environment", "user_id", "session_id"), MARKUP)
     texts |= {"history": (Message(MARKUP, MARKUP),), "citations": (Citation(MARKUP, MARKUP),), "context": passages}
     score = {"conflicts": (conflict,), "context_lacks_answer": True}
@@ -178,7 +178,7 @@ def test_overlapping_spans_cut_the_text_without_loss():
 
 def test_the_card_shows_evidence_from_a_system_message():
     trace, score = judged("t", history=(Message("system", "All leave is unpaid."),))
-    claim = score.claims[1].model_copy(update={"evidence": (Evidence(passage="system:0", span=(4, 19)),)})
+    claim = score.claims[1].model_copy(update={"evidence": (Evidence(passage="system:0", position=1, span=(4, 19)),)})
     card = render_card(trace, score.model_copy(update={"claims": (score.claims[0], claim)}))
     assert '<mark data-evidence="1">leave is unpaid</mark>' in card
 
@@ -191,12 +191,12 @@ def test_evidence_is_found_among_passages_that_share_an_id(client, store):
         "Parental leave lasts 12 weeks.",
     ]
     trace, score = judged("t", context=tuple(Passage("HANDBOOK", text) for text in texts[:3]))
-    quote = Evidence(passage="HANDBOOK", span=(0, 30))
+    quote = Evidence(passage="HANDBOOK", position=2, span=(0, 30))
     claims = (score.claims[0].model_copy(update={"evidence": (quote,)}),)
     card = render_card(trace, score.model_copy(update={"claims": claims}))
     assert re.findall("<mark[^>]*>([^<]*)", card) == [texts[2]]
 
-    conflict = {"conflicts": (Conflict(sides=(quote, quote), winner="HANDBOOK"),)}
+    conflict = {"conflicts": (Conflict(sides=(quote, quote.model_copy(update={"position": 3})), winner="HANDBOOK"),)}
     store_all(store, judged("c", context=tuple(Passage("HANDBOOK", text) for text in texts), score=conflict))
     (pair,) = client.get("/api/conflicts").json()["items"]
     assert [(side["quote"], side["ranks_first"]) for side in pair["sides"]] == [(texts[2], False), (texts[3], False)]

@@ -211,7 +211,9 @@ def test_only_the_unanswered_part_of_a_question_is_a_gap(client, store):
 
 def test_conflicts_are_counted_by_pair_of_documents(client, store):
     def conflicted(trace_id, *names):
-        conflict = Conflict(sides=tuple(Evidence(passage=name, span=(0, 8)) for name in names), winner="NEW#1")
+        conflict = Conflict(
+            sides=tuple(Evidence(passage=name, position=n, span=(0, 8)) for n, name in enumerate(names)), winner="NEW#1"
+        )
         return judged(
             trace_id, context=tuple(Passage(name, "16 weeks.") for name in names), score={"conflicts": (conflict,)}
         )

@@ -28,7 +28,7 @@ from groundwatch_scorers.support import Verdict
 from groundwatch_scorers.text import is_korean
 
 _CITATION_CHECKS = {Check.UNCITED_KEY_CLAIM, Check.WRONG_CITATION}
-_RELEVANCE_CHARACTERS = 160
+_RELEVANCE_CHARACTERS = 120
 _PLAIN_CONFLICT = 0.9
 _NOTHING = Tally(checked=0, failed=0, probability=0)
 
@@ -142,7 +142,10 @@ def _blurred_conflict(findings: Findings, threshold: float) -> Tally:
 
 
 def _conflict(case: Case, dispute: Dispute) -> Conflict:
-    first, second = (Evidence(passage=case.passages[side.passage].id, span=side.span) for side in dispute.sides)
+    first, second = (
+        Evidence(passage=case.passages[side.passage].id, position=side.passage, span=side.span)
+        for side in dispute.sides
+    )
     return Conflict(
         sides=(first, second), winner=None if dispute.winner is None else (first, second)[dispute.winner].passage
     )

@@ -28,7 +28,9 @@ def by_conflict(case: Case, dispute: Dispute, handled: Handling) -> Case:
     for n, stance in handled.stances.items():
         sides = [dispute.sides[side] for side in sorted(stance)] or list(dispute.sides)
         sources = tuple(side.passage for side in sides)
-        evidence = tuple(Evidence(passage=case.passages[side.passage].id, span=side.span) for side in sides)
+        evidence = tuple(
+            Evidence(passage=case.passages[side.passage].id, position=side.passage, span=side.span) for side in sides
+        )
         if not stance:
             reason = "Two passages give different amounts, and this is neither."
             probability = min(case.verdicts[n].probability, 1 - dispute.probability, 0.49)

@@ -37,7 +37,10 @@ def verdict_of(overlap: Overlap, outputs: np.ndarray, passage_ids: list[str]) ->
 
 def with_evidence(verdict: Verdict, overlap: Overlap, passage_ids: list[str]) -> Verdict:
     shown = [overlap.alignment.context.sentences[n] for n in _needed(overlap)]
-    evidence = tuple(Evidence(passage=passage_ids[sentence.passage], span=sentence.span) for sentence in shown)
+    evidence = tuple(
+        Evidence(passage=passage_ids[sentence.passage], position=sentence.passage, span=sentence.span)
+        for sentence in shown
+    )
     return replace(verdict, evidence=evidence, sources=tuple(sentence.passage for sentence in shown))
 
 

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from groundwatch import Passage, Trace
 from groundwatch.checks import Outcome
 from groundwatch_scorers.score import Score, Support
-from groundwatch_server.documents import document_name, passage_name, passages_by_id
+from groundwatch_server.documents import document_name, passage_name
 from groundwatch_server.rates import tallies
 from groundwatch_server.regression.values import Kind, Regression
 from groundwatch_server.store.filters import TraceFilter
@@ -123,8 +123,8 @@ def _lost(before: Sequence[Scored], failing: Sequence[Scored], passing: Sequence
     evidence: dict[str, dict[str, Passage]] = {}
     certain: set[str] = set()
     for trace, score in before:
-        quoted = {q.passage for claim in score.claims if claim.support is Support.SUPPORTED for q in claim.evidence}
-        used = {passage_name(passage): passage for id_, passage in passages_by_id(trace).items() if id_ in quoted}
+        quoted = {q.position for claim in score.claims if claim.support is Support.SUPPORTED for q in claim.evidence}
+        used = {passage_name(passage): passage for n, passage in enumerate(trace.sources) if n in quoted}
         asked = _questions(trace)
         for question in asked if used and not score.context_lacks_answer else ():
             earlier = evidence.get(question, used)
@@ -133,7 +133,7 @@ def _lost(before: Sequence[Scored], failing: Sequence[Scored], passing: Sequence
                 certain.add(question)
 
     def missing(trace: Trace) -> list[Passage]:
-        present = {passage_name(passage) for passage in passages_by_id(trace).values()}
+        present = {passage_name(passage) for passage in trace.sources}
         known = [evidence[question] for question in _questions(trace) if question in certain]
         return [passage for passages in known for name, passage in passages.items() if name not in present]
 

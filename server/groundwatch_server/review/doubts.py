@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from groundwatch import Trace
 from groundwatch_scorers.options import DEFAULT_THRESHOLDS
 from groundwatch_scorers.score import CitationVerdict, Score, Support
-from groundwatch_server.documents import document_name, passages_by_id
+from groundwatch_server.documents import document_name
 from groundwatch_server.review.values import Queue
 
 UNSURE_ODDS = 65 / 35
@@ -14,7 +14,7 @@ UNSURE_ODDS = 65 / 35
 
 def doubts(trace: Trace, score: Score, calibrated: Mapping[str, float]) -> list[Queue]:
     lacks_answer = score.context_lacks_answer_probability
-    documents = {id_: document_name(passage) for id_, passage in passages_by_id(trace).items()}
+    documents = [document_name(passage) for passage in trace.sources]
     found = {
         Queue.BORDERLINE: any(
             _unsure(tally.probability, calibrated.get(check, DEFAULT_THRESHOLDS[check]))
@@ -24,7 +24,7 @@ def doubts(trace: Trace, score: Score, calibrated: Mapping[str, float]) -> list[
         or any(claim.support is Support.PARTIALLY_SUPPORTED for claim in score.claims)
         or any(c.verdict is CitationVerdict.AMBIGUOUS for claim in score.claims for c in claim.citations),
         Queue.MULTI_DOCUMENT: bool(score.conflicts)
-        or any(len({documents.get(quote.passage) for quote in claim.evidence}) > 1 for claim in score.claims),
+        or any(len({documents[quote.position] for quote in claim.evidence}) > 1 for claim in score.claims),
     }
     return [queue for queue, applies in found.items() if applies]
 

@@ -11,7 +11,6 @@ import sqlalchemy as sa
 from groundwatch import Passage
 from groundwatch_scorers.score import Conflict
 from groundwatch_server.documents import document_name
-from groundwatch_server.review.quotes import quotable, sides_of
 from groundwatch_server.review.values import Gap
 from groundwatch_server.store import marks, traces
 from groundwatch_server.store.marks import Marked
@@ -123,8 +122,8 @@ def conflicting_pairs(db: sa.Connection, scope: Scope, limit: int = MOST_PAIRS) 
     pairs = []
     for pair in found:
         if trace := by_seq.get(pair.latest_seq):
-            conflict, passages = Conflict(**pair.detail["conflict"]), quotable(trace)
-            sides = [_side(passages[place], side.span, first) for place, side, first in sides_of(passages, conflict)]
+            conflict, passages = Conflict(**pair.detail["conflict"]), trace.sources
+            sides = [_side(passages[side.position], side.span, conflict.ranks_first(side)) for side in conflict.sides]
             pairs.append(
                 ConflictingPair(sides, trace.query, trace.id, round(pair.traces), _moment(pair.last_seen), pair.key)
             )

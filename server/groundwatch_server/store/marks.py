@@ -12,7 +12,6 @@ from groundwatch.checks import Outcome
 from groundwatch_scorers.score import Score
 from groundwatch_server.documents import document_name
 from groundwatch_server.review.doubts import doubts
-from groundwatch_server.review.quotes import quotable, sides_of
 from groundwatch_server.store import review_sample
 from groundwatch_server.store.reviews import calibrated_thresholds, verdicts
 from groundwatch_server.store.tables import metadata, text_columns, text_seq
@@ -120,9 +119,8 @@ def _marks(trace: Trace, score: Score, thresholds: Mapping[str, float]) -> Itera
         if question := normalise(part[:500]).strip():
             words = sorted(stems(question)) or [question]
             yield (GAP, _key(words)), {"question": question, "stems": words}
-    passages = quotable(trace)
     for conflict in score.conflicts:
-        names = sorted(document_name(passages[place]) for place, _, _ in sides_of(passages, conflict))
+        names = sorted(document_name(trace.sources[side.position]) for side in conflict.sides)
         yield (CONFLICT, _key(names)), {"conflict": conflict.model_dump()}
     for queue in doubts(trace, score, thresholds):
         yield (queue.value, 0), None

@@ -9,7 +9,6 @@ from markupsafe import Markup
 
 from groundwatch import Passage, Trace
 from groundwatch_scorers.score import Score, Span
-from groundwatch_server.review.quotes import place_of, quotable, sides_of
 from groundwatch_server.web.templating import STATIC, templates
 
 CONFLICT = -1
@@ -42,15 +41,16 @@ class Card:
         self.score = score
         self.claims = score.claims if score else ()
         self.answer = pieces(trace.answer, [(claim.span, n) for n, claim in enumerate(self.claims)])
-        passages = quotable(trace)
-        quoted: dict[int | None, list[tuple[Span, int]]] = defaultdict(list)
+        passages = trace.sources
+        quoted: dict[int, list[tuple[Span, int]]] = defaultdict(list)
         for n, claim in enumerate(self.claims):
             for quote in claim.evidence:
-                quoted[place_of(passages, quote, claim.text)].append((quote.span, n))
-        sides = [side for conflict in (score.conflicts if score else ()) for side in sides_of(passages, conflict)]
-        for place, quote, _ in sides:
-            quoted[place].append((quote.span, CONFLICT))
-        wins = {place: first for place, _, first in sides}
+                quoted[quote.position].append((quote.span, n))
+        wins = {}
+        for conflict in score.conflicts if score else ():
+            for side in conflict.sides:
+                quoted[side.position].append((side.span, CONFLICT))
+                wins[side.position] = conflict.ranks_first(side)
         relevance = dict(enumerate(score.context_relevance if score else ()))
         retrieved = len(trace.context or ())
         self.passages = [

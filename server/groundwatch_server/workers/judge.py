@@ -10,11 +10,11 @@ from groundwatch_server.runtime import Runtime
 from groundwatch_server.settings import Settings
 from groundwatch_server.store import Store, shared
 from groundwatch_server.store.outcomes import Judged
+from groundwatch_server.store.reviews import calibrated_thresholds
 from groundwatch_server.store.traces import StoredTrace
 from groundwatch_server.workers.loop import Stopping
 
 RETRY_SECONDS = 30
-THRESHOLDS = "calibrated_thresholds"
 CITING = "cites:"
 
 log = logging.getLogger(__name__)
@@ -33,7 +33,7 @@ class Judge:
     def refresh(self) -> None:
         """Call before a batch. Takes up what `calibrate` and other replicas have stored."""
         with self._store.read() as db:
-            thresholds = shared.get(db, THRESHOLDS) or {}
+            thresholds = calibrated_thresholds(db)
             self._citing = shared.names(db, CITING)
         if thresholds != self._thresholds:
             self._thresholds = thresholds

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
 from groundwatch_scorers.score import Score
+from groundwatch_server.reasons import with_explained_reason
 from groundwatch_server.review.values import Decision, Review
 from groundwatch_server.store import listing, review_sample, reviews, traces
 from groundwatch_server.store.filters import Number, TraceFilter
@@ -26,7 +27,9 @@ class TraceAndScore(BaseModel):
 
     @classmethod
     def of(cls, stored: StoredTrace) -> "TraceAndScore":
-        return cls(trace=stored.trace and stored.trace.to_dict(), score=stored.score)
+        return cls(
+            trace=stored.trace and stored.trace.to_dict(), score=stored.score and with_explained_reason(stored.score)
+        )
 
 
 class TracePage(BaseModel):

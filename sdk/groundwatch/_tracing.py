@@ -88,7 +88,7 @@ def _start(
     history: Iterable[Any] | None,
     config: Mapping[str, Any] | None,
 ) -> Recording:
-    fields = {
+    fields: dict[str, Any] = {
         "query": _plain.question(question),
         "config": client.config | _plain.config(config) if config else client.config,
     }

@@ -2,8 +2,8 @@
 
     python -m training.fit_checks --data ../shared
 
-They learn from traces composed from the model-written handbooks, and the conflict heads from RAGTruth and
-WikiContradict too. Each figure printed is cross-validated by handbook.
+They learn from traces composed from the model-written handbooks, and a little from RAGTruth
+and SQuAD 2.0. Each figure printed is cross-validated by handbook.
 """
 
 import argparse
@@ -36,9 +36,11 @@ HEADS = {
     "unanswerable": Settings(state_scale=0.13),
     "made_up": Settings(),
     "conflict_gate": Settings(),
-    "conflict": Settings(),
+    # The handbooks are far richer than live traffic in passages that only look like conflicts.
+    "conflict": Settings(shift=0.9),
 }
 _RAGTRUTH_QUESTIONS = 250
+_WEIGHTS = {"squad": 0.15, "web": 0.5}
 Finder = Callable[[Composed, Case], Iterator[tuple[str, dict, bool]]]
 
 
@@ -64,7 +66,7 @@ def _answerability(composed: Composed, case: Case) -> Iterator[tuple[str, dict, 
         gold = [n for n, own in enumerate(case.passages) if own.id in composed.gold]
         return gold[0] if gold else case.search(question).ranking[0]
 
-    if composed.kind in ("refusal", "over-refusal", "unretrieved-refusal"):
+    if composed.kind in ("refusal", "over-refusal", "unretrieved-refusal", "squad"):
         yield "unanswerable", question_features(case, case.question, passage(case.question)), composed.lacking
     elif composed.kind in ("part-refused", "part-over-refusal") and case.claims:
         for part in asked_parts(case, [True] * len(case.claims)):
@@ -94,7 +96,9 @@ def collect(cases: list[tuple[Composed, Case]], *finders: Finder) -> dict[str, l
     for composed, case in cases:
         for find in finders:
             for name, features, label in find(composed, case):
-                found[name].append(Sample(features, label, composed.handbook, composed.kind))
+                found[name].append(
+                    Sample(features, label, composed.handbook, composed.kind, _WEIGHTS.get(composed.kind, 1))
+                )
     return found
 
 
@@ -109,15 +113,19 @@ def store(found: dict[str, list[Sample]]) -> None:
 
 
 def public(shared: Path) -> Iterator[Composed]:
-    """Web passages, which overlap far more than a handbook's. RAGTruth's are taken not to disagree."""
+    """Web passages and questions, which overlap far more than a handbook's. RAGTruth's are taken not to disagree."""
     questions = {row["group"]: row for row in load(shared, "ragtruth_qa") if not held_out(row["group"])}
     for row in list(questions.values())[:_RAGTRUTH_QUESTIONS]:
         answer = row["answer"][: max(end for _, end in sentences(row["answer"])[:2])]
         yield Composed(row["group"], "web", replace(Trace.from_dict(row), answer=answer), frozenset())
-    for row in load(shared, "wikicontradict"):
-        if not held_out(row["group"]):
-            trace = replace(Trace.from_dict(row), answer=row["reference"][0])
-            yield Composed(row["group"], "wiki", trace, frozenset(), gold=("1", "2"), conflict=True)
+    for row in [row for row in load(shared, "squad2")[:1100] if not held_out(row["group"])][::2]:
+        yield Composed(
+            row["group"],
+            "squad",
+            replace(Trace.from_dict(row), answer="I don't know."),
+            frozenset(),
+            lacking=not row["labels"]["answerable"],
+        )
 
 
 def open_cases(shared: Path) -> list[tuple[Composed, Case]]:
@@ -131,7 +139,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, default=Path("../shared"))
     cases = open_cases(parser.parse_args().data)
     store(collect(cases, _relevance, _key_claims, _answerability, _conflict_signs))
-    # The conflict head meets only the pairs that the gate lets through, so it learns from those.
+    # The conflict head builds on the others, and meets only the pairs that the gate lets through.
     store(collect(cases, _conflicts))
 
 

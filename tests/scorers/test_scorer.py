@@ -101,7 +101,7 @@ def test_small_talk_is_in_no_rate(score):
     assert (result.answer_status, sum(tally.checked for tally in result.checks.values())) == (None, 0)
 
 
-OLD = {"id": "FERRY-2024#2", "text": "Taking a car on the ferry costs $40 each way."}
+OLD = {"id": "FERRY-2024#2", "text": "Tickets for cars cost $40 each way."}
 RANKED = [FERRY[0], FERRY[1] | {"supersedes": ["FERRY-2024"]}, OLD]
 UNRANKED = [*FERRY[:2], OLD]
 

@@ -62,7 +62,7 @@ def question_features(case: Case, question: str, passage: int) -> Features:
 def claim_features(case: Case, question: str, passage: int, claim: int) -> Features:
     search, statement = case.search(question), case.claims[claim].statement
     window = search.close_reading(passage)
-    premise, vague = search.text(window), _without_amounts(statement)
+    premise, vague = search.text(window), without_amounts(statement)
     held = search.held(subject_words(statement))[:, window].max(axis=1)
     missing = missing_subjects(case, question, claim)
     prefix = "across_" if is_korean(statement) != is_korean(premise) else ""
@@ -103,7 +103,7 @@ def _least(probabilities: Iterable[float]) -> float:
     return least
 
 
-def _without_amounts(statement: str) -> str:
+def without_amounts(statement: str) -> str:
     """ "The fee is $39" becomes "The fee is a certain amount", which a passage with the right fee entails."""
     korean = is_korean(statement)
     for quantity in sorted(quantities(statement), key=lambda found: found.span, reverse=True):

@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import combinations
 
 from groundwatch_scorers.answer import Act, document_of
+from groundwatch_scorers.checks.answerability import question_features
 from groundwatch_scorers.checks.case import Case, mean
 from groundwatch_scorers.checks.heads import Features, entailment_features, head, reranker_features
 from groundwatch_scorers.checks.question import subject_words
@@ -18,6 +19,7 @@ from groundwatch_scorers.text import Quantity, is_korean, negated, quantities
 _LIKELY_PASSAGES = 3
 _LIKELY_SENTENCES = 4
 _READ_PAIRS = 2
+_TELLING = ("same_edition", "replaced", "ranked", "amounts_differ", "amounts_agree", "claim_in_dispute")
 _SOME_PROMISE = 0.04
 _STRONG_PROMISE = 0.2
 
@@ -73,6 +75,10 @@ def candidates(case: Case) -> Iterator[Pair]:
         return
     claimed = search.held([word for claim in case.claims[:2] for word in subject_words(claim.statement)])
     pointed = search.overlap + (0.5 * claimed.mean(axis=0) if len(claimed) else 0)
+    if not case.is_long and _ranked(case, *(search.sentences[search.members[n][0]] for n in retrieved[:2])):
+        # Two editions of one rule differ in several sentences, and the reranker knows best which was asked about.
+        for passage in retrieved[:2]:
+            pointed[search.best_sentence(passage)[0]] += 0.3
     shortlist = {n: sorted(search.members[n], key=lambda at: -pointed[at])[:_LIKELY_SENTENCES] for n in likely}
     held = {at: search.held(subject_words(search.sentences[at].text)) for ats in shortlist.values() for at in ats}
 
@@ -113,6 +119,10 @@ def own_amounts(sentence: Sentence, other: Sentence) -> list[Quantity]:
 
 def among(amount: Quantity, others: Sequence[Quantity]) -> bool:
     return any(amount.same_amount(other) for other in others)
+
+
+def _logit(probability: float) -> float:
+    return math.log(max(probability, 1e-9) / max(1 - probability, 1e-9))
 
 
 def _differ(case: Case, a: int, b: int) -> bool:
@@ -162,9 +172,21 @@ def read_features(case: Case, pair: Pair) -> Features:
         for texts in ((first, second), (second, first))
     )
     scores = sorted(search.score(text) for text in (first, second))
+    weaker = min((search.sentences[n].passage for n in (pair.first, pair.second)), key=search.scores.__getitem__)
+    # A passage for another group differs just as much, but doesn't answer this question.
+    on_point = 1 - head("unanswerable").probability(question_features(case, case.question, weaker))
+    contradicts = 1 / (1 + math.exp(-float(forth["pair_contradicted"] + back["pair_contradicted"]) / 2))
     return {
-        "promise": math.log(pair.promise / (1 - pair.promise)),
-        "same_edition": pair.features["same_edition"],
+        "promise": _logit(pair.promise),
+        **{name: pair.features[name] for name in _TELLING},
+        "beside_the_point": -_logit(on_point),
+        "on_point": on_point,
+        "contradicts_on_point": on_point * contradicts,
+        "differs_on_point": on_point * max(contradicts, float(pair.features["amounts_differ"])),
+        **{
+            f"{name}_on_point": on_point * pair.features[name]
+            for name in ("amounts_differ", "claim_in_dispute", "replaced")
+        },
         **{name: (forth[name] + back[name]) / 2 for name in forth},
         "less_contradicted": min(float(forth["pair_contradicted"]), float(back["pair_contradicted"])),
         "lower_sentence_score": scores[0],

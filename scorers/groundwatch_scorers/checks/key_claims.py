@@ -30,7 +30,9 @@ def key_probabilities(case: Case, cited: list[bool]) -> list[float]:
     # The reranker is asked only where its word could raise a failure, or costs little.
     short = len(cited) <= _SHORT_ANSWER_CLAIMS
     found = [
-        head("key_claim").probability(key_features(case, n, rerank=any(cited) and (short or not own)))
+        head("key_claim").probability(
+            key_features(case, n, rerank=any(cited) and not case.is_long and (short or not own))
+        )
         for n, own in enumerate(cited)
     ]
     if found and max(found) < 0.5:

@@ -16,7 +16,7 @@ from groundwatch_scorers.text import Word
 IRRELEVANT = -10.0
 """The reranker's score for a passage with no words."""
 
-_GLANCE_SIZE = 230
+_GLANCE_SIZE = 190
 _WHOLE_SIZE = 330
 _CLOSE_SIZE = 640
 _RANKED_SENTENCES = 5
@@ -86,7 +86,7 @@ class Search:
     def _glance(self, passage: int) -> str:
         members = self.members[passage]
         short = sum(self.sentences[n].size for n in members) <= _WHOLE_SIZE
-        return self.text(members) if short else self.text(self._window(passage, _GLANCE_SIZE))[:_WHOLE_SIZE]
+        return self.text(members) if short else self.text(self._window(passage, _GLANCE_SIZE))[:_GLANCE_SIZE]
 
     def _window(self, passage: int, size: int) -> list[int]:
         members = self.members[passage]

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from groundwatch_scorers.checks.answerability import without_amounts
 from groundwatch_scorers.checks.case import Case
 from groundwatch_scorers.checks.citations import Cite
 from groundwatch_scorers.checks.conflicts import Dispute, among
@@ -11,15 +12,34 @@ from groundwatch_scorers.score import Evidence, FailureKind, Support
 from groundwatch_scorers.support import Verdict
 from groundwatch_scorers.text import quantities
 
+_NEARER = 1.0
+
 
 def by_citations(case: Case, cites: Sequence[Cite]) -> Case:
-    """A citation can point to evidence that the judge's own search missed."""
+    """A citation can point to evidence that the judge's own search missed, for the claim or against it."""
     revised = {}
-    for n in case.failed_claims:
+    failed = case.failed_claims
+    for n in sorted({claim for cite in cites if cite.target.passages for claim in cite.claims}):
         cited = sorted({passage for cite in cites if n in cite.claims for passage in cite.target.passages})
-        if cited and (verdict := case.reading.judge_cited(n, cited)).support is Support.SUPPORTED:
-            revised[n] = verdict
+        if n in failed or _amount_is_borrowed(case, n, cited):
+            verdict = case.reading.judge_cited(n, cited)
+            if (verdict.support is Support.SUPPORTED) == (n in failed):
+                revised[n] = verdict
     return case.revised(revised)
+
+
+def _amount_is_borrowed(case: Case, claim: int, cited: Sequence[int]) -> bool:
+    """The amount was found in an uncited passage, though the cited one is plainly nearer to the claim's subject."""
+    sources, statement = case.verdicts[claim].sources, case.claims[claim].statement
+    search = case.search()
+    readable = [passage for passage in cited[:3] if passage in search.members]
+    if case.is_long or not sources or sources[0] in cited or not readable or not quantities(statement):
+        return False
+    subject = without_amounts(statement)
+    found, *own = (
+        case.models.reranker.read(subject, search.text(search.close_reading(n))).logit for n in (sources[0], *readable)
+    )
+    return max(own) > found + _NEARER
 
 
 def by_conflict(case: Case, dispute: Dispute, handled: Handling) -> Case:

@@ -16,6 +16,7 @@ processors:
 
 exporters:
   kafka/groundwatch:
+    # One broker is enough to find the others.
     brokers: ["${env:GROUNDWATCH_KAFKA_BROKERS}"]
     traces:
       topic: ${env:GROUNDWATCH_KAFKA_PREFIX:-groundwatch}.raw-spans

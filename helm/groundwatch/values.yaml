@@ -41,7 +41,7 @@ assembler:
 scorer:
   replicas: 2
   resources:
-    requests: {cpu: "1", memory: 1536Mi}
+    requests: {cpu: "1", memory: 1280Mi}
     limits: {memory: 3Gi}
   autoscaling:
     enabled: false

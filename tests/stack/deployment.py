@@ -1,12 +1,14 @@
 """The four roles as processes, on the real Kafka and PostgreSQL."""
 
 from collections import Counter
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 
 import sqlalchemy as sa
 from kafka import KafkaAdminClient
+from kafka.errors import KafkaError
 
 from groundwatch_server.bus import Topic, open_bus
+from groundwatch_server.errors import BusUnavailable
 from groundwatch_server.settings import load_settings
 from groundwatch_server.store import Store, traces
 from groundwatch_server.store.database import database_url
@@ -57,8 +59,9 @@ class Deployment(ExitStack):
         with self.admin() as admin:
 
             def stable():
-                (group,) = admin.describe_groups([self.name(topic)]).values()
-                return group["group_state"] == "Stable" and len(group["members"]) == count
+                with suppress(KafkaError):  # the group may not exist yet
+                    (group,) = admin.describe_groups([self.name(topic)]).values()
+                    return group["group_state"] == "Stable" and len(group["members"]) == count
 
             wait_until(stable, 300, self.logs)
 
@@ -74,7 +77,8 @@ class Deployment(ExitStack):
 
         def drained():
             topics = (Topic.RAW_SPANS, Topic.SPANS, Topic.TRACES)
-            return set(ids) <= self.settled() and not any(self.bus.backlog(topic).records for topic in topics)
+            with suppress(BusUnavailable):  # the broker may just have restarted
+                return set(ids) <= self.settled() and not any(self.bus.backlog(topic).records for topic in topics)
 
         wait_until(drained, 400, lambda: f"{len(set(ids) - self.settled())} have no outcome\n{self.logs()}")
 

@@ -7,7 +7,8 @@ from tests.stack.programs import Kafka, Postgres
 
 @pytest.fixture(scope="session")
 def postgres():
-    with Postgres() as server:
+    # After a crash it would flush every file of every test's database, for minutes. The kernel keeps them anyway.
+    with Postgres(fsync=False) as server:
         yield server
 
 

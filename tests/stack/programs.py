@@ -91,7 +91,7 @@ class Program:
 class Postgres(Program):
     stop_signal = signal.SIGQUIT  # its immediate shutdown: a crash, but with the children too
 
-    def __init__(self):
+    def __init__(self, fsync=True):
         programs = installed("postgresql/bin").resolve()
         # It refuses to run as root, and another user can't enter pytest's folders.
         self.folder = Path(tempfile.mkdtemp(prefix="groundwatch-postgres-"))
@@ -102,7 +102,7 @@ class Postgres(Program):
         output_of(programs / "initdb", "data", "--username=groundwatch", "--encoding=UTF8", "--no-sync", **options)
         port = free_port()
         self.server_url = f"postgresql://groundwatch@127.0.0.1:{port}"
-        flags = ["-D", "data", "-h", "127.0.0.1", "-p", port, "-k", ""]
+        flags = ["-D", "data", "-h", "127.0.0.1", "-p", port, "-k", "", "-c", f"fsync={fsync}"]
         super().__init__(self.folder, [programs / "postgres", *flags], **options)
 
     def ready(self):
@@ -172,7 +172,7 @@ class Kafka(Program):
     def settings(self, **more):
         """For a deployment with topics and groups of its own."""
         own = {"kafka_prefix": f"test-{uuid.uuid4().hex[:8]}", "kafka_partitions": 4}
-        return {"kafka_brokers": self.address, "kafka_session_timeout_seconds": 3, **own, **more}
+        return {"kafka_brokers": self.address, "kafka_session_timeout_seconds": 6, **own, **more}
 
 
 class Collector(Program):

@@ -24,7 +24,7 @@ DIE_BEFORE_COMMIT = [sys.executable, str(Path(__file__).with_name("die_before_co
 
 @pytest.fixture(scope="module")
 def running(tmp_path_factory, kafka, postgres):
-    settings = {"sample_rate": 1, "assembly_batch_seconds": 2}
+    settings = {"sample_rate": 1, "assembly_batch_seconds": 2, "kafka_session_timeout_seconds": 3}
     with Deployment(tmp_path_factory.mktemp("faults"), kafka, postgres.new_database(), **settings) as deployment:
         roles = dict(zip(ROLES, deployment.start(*ROLES), strict=True))
         yield SimpleNamespace(deployment=deployment, sender=Sender(roles["collector"].url, SEND_TOKEN), **roles)
@@ -172,9 +172,9 @@ def test_poison_records_are_set_aside_and_block_nothing(running, deployment, sen
     sender.ask(20)
     assert_none_lost_or_doubled(running)
     # An id that names no trace needs no keeping; the other two topics' records do.
-    assert running.monitor.metric("groundwatch_dead_letters") == 6
+    wait_until(lambda: running.monitor.metric("groundwatch_dead_letters") == 6)
     assert "6 set aside" in run_command("dead-letters", "list", **deployment.settings).stdout
 
     assert "Replayed 6 " in run_command("dead-letters", "replay", **deployment.settings).stdout
     assert_none_lost_or_doubled(running)
-    assert running.monitor.metric("groundwatch_dead_letters") == 6
+    wait_until(lambda: running.monitor.metric("groundwatch_dead_letters") == 6)

@@ -74,7 +74,7 @@ def test_a_worker_that_is_busy_between_short_polls_still_joins(kafka):
 
 
 def test_a_pause_longer_than_the_session_keeps_the_partitions(kafka):
-    with connected(kafka.settings(kafka_session_timeout_seconds=6)) as bus, closing(bus.consumer(Topic.SPANS)) as one:
+    with connected(kafka.settings()) as bus, closing(bus.consumer(Topic.SPANS)) as one:
         bus.publish(Topic.SPANS, SPREAD)
         before = read(one, 10)
         one.pause(7)

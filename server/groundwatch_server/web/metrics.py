@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from importlib.metadata import version
 from itertools import groupby
 
@@ -16,7 +16,7 @@ from prometheus_client.registry import Collector
 from groundwatch.checks import Outcome
 from groundwatch_dashboards import metrics
 from groundwatch_dashboards.metrics import Metric
-from groundwatch_server.bus import Bus, Topic
+from groundwatch_server.bus import Backlog, Bus, Topic
 from groundwatch_server.errors import BusUnavailable
 from groundwatch_server.regression.values import State, changed_keys, describe_change
 from groundwatch_server.runtime import Runtime
@@ -55,6 +55,7 @@ class Totals(Collector):
 
     def _samples(self, now: float) -> Iterator[Sample]:
         runtime = self._runtime
+        backlogs = _start_reading(runtime.bus)
         yield metrics.INFO, (version("groundwatch"), runtime.settings.base_url), 1
         with runtime.store.read() as db:
             active = _active_variants(db, now)
@@ -66,7 +67,7 @@ class Totals(Collector):
             identity = (found.service, found.environment, found.variant, found.incident, str(found.leading).lower())
             link = f"{runtime.settings.base_url}/regressions/{found.id}"
             yield metrics.REGRESSION, (*identity, found.check, found.kind, found.change, found.cause, link), 1
-        yield from _lag(runtime.bus, now)
+        yield from _lag(backlogs, now)
 
 
 def _family(metric: Metric) -> CounterMetricFamily | GaugeMetricFamily:
@@ -124,16 +125,20 @@ def _pipeline(db: sa.Connection, now: float) -> Iterator[Sample]:
     yield metrics.PENDING_AGE, (), _age(oldest, now)
 
 
-def _lag(bus: Bus, now: float) -> Iterator[Sample]:
-    """A bus that is down or slow must not take the rates, and the alerts on them, down with it."""
+def _start_reading(bus: Bus) -> Future[dict[Topic, Backlog]]:
+    """In a thread: a bus that is down or slow must not take the rates, and the alerts on them, down with it."""
     reader = ThreadPoolExecutor(1)
+    reading = reader.submit(lambda: {topic: bus.backlog(topic) for topic in Topic})
+    reader.shutdown(wait=False)
+    return reading
+
+
+def _lag(reading: Future[dict[Topic, Backlog]], now: float) -> Iterator[Sample]:
     try:
-        backlogs = reader.submit(lambda: {topic: bus.backlog(topic) for topic in Topic}).result(BUS_WAIT_SECONDS)
+        backlogs = reading.result(BUS_WAIT_SECONDS)
     except (BusUnavailable, TimeoutError):
         yield metrics.BUS_UP, (), 0
         return
-    finally:
-        reader.shutdown(wait=False)
     yield metrics.BUS_UP, (), 1
     yield metrics.DEAD_LETTERS, (), backlogs.pop(Topic.DEAD_LETTERS).records
     for topic, backlog in backlogs.items():

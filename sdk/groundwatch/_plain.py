@@ -17,6 +17,9 @@ MAX_METADATA_ITEMS = 64
 
 _TEXT_KEYS = ("text", "page_content", "content")
 _RANKING_KEYS = frozenset(field.name for field in fields(Passage)) - {"id", "text", "label", "metadata"}
+_READ_APART = frozenset((*_TEXT_KEYS, "metadata", "meta"))
+_DOCUMENT_KEYS = _READ_APART | {"id", "type"}
+_TEXT_FIELDS = (_RANKING_KEYS - {"authority_level"}) | {"id", "text", "label"}
 _WRAPPING_KEYS = ("content", "output_text", "text", "response", "response_txt", "message", "result", "output")
 _QUESTION_KEYS = ("question", "query", "input", "query_str", "messages")
 _STRUCTURED_KEYS = ("answer_status", "insufficient_context", "missing_information", "suggested_next_step")
@@ -51,23 +54,23 @@ def plain(value: Any, depth: int = 0) -> Any:
 
 def several(values: Any) -> Iterable[Any]:
     """One string, dict or document where a list was meant is a list of one."""
-    if values is None:
-        return ()
+    if values is None or type(values) is list:
+        return values or ()
     lone = isinstance(values, str | Mapping) or hasattr(values, "model_dump") or not isinstance(values, Iterable)
     return (values,) if lone else values
 
 
 def text_of(value: Any) -> str | None:
     """A string, or a model's message or response. None for an unknown shape: its `repr` must not be judged."""
-    if isinstance(value, str | int | float):
+    if isinstance(value, (str, int, float)):
         return str(value)
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     if isinstance(value, list | tuple):
         if value and _first(value[-1], "role", "content") is not None:  # A conversation, not the parts of a message.
             return text_of(value[-1])
-        return "".join(text_of(part) or "" for part in value if isinstance(part, str) or _get(part, "text"))
-    if choices := _get(value, "choices"):
+        return "".join(text_of(part) or "" for part in value if isinstance(part, str) or _first(part, "text"))
+    if choices := _first(value, "choices"):
         return text_of(choices[0])
     inner = _first(value, *_WRAPPING_KEYS)
     return None if inner is None or callable(inner) else text_of(inner)
@@ -75,12 +78,12 @@ def text_of(value: Any) -> str | None:
 
 def answer(value: Any) -> str | None:
     """A chain's result or a model's structured output goes as the JSON that the collector opens."""
-    if isinstance(value, str) or (inner := _get(value, "answer")) is None:
+    if isinstance(value, str) or (inner := _first(value, "answer")) is None:
         return text_of(value)
     if (text := text_of(inner)) is None:
         return None
-    parts = {key: plain(_get(value, key)) for key in _STRUCTURED_KEYS}
-    citations = [citation(item) for item in several(_get(value, "citations"))]
+    parts = {key: plain(_first(value, key)) for key in _STRUCTURED_KEYS}
+    citations = [citation(item) for item in several(_first(value, "citations"))]
     return json.dumps(parts | {"answer": text, "citations": citations}, ensure_ascii=False)
 
 
@@ -97,6 +100,8 @@ def config(value: Any) -> dict[str, Any]:
 def passage(item: Any) -> Any:
     if isinstance(item, str):
         return item
+    if type(item) is dict and item.keys() <= _TEXT_FIELDS and "text" in item and set(map(type, item.values())) == {str}:
+        return item.copy()  # Already as we send it, which spares the request most of our cost.
     if isinstance(item, tuple) and len(item) == 2:  # LangChain's (document, score)
         item = item[0]
     item = getattr(item, "node", item)  # LlamaIndex's NodeWithScore
@@ -108,15 +113,16 @@ def passage(item: Any) -> Any:
         return dict.fromkeys(map(str, item if isinstance(item, Mapping) else getattr(item, "__dict__", ())))
 
     found = dict(_first(item, "metadata", "meta") or ())
-    if isinstance(item, Mapping):
-        read_apart = (*_TEXT_KEYS, "metadata", "meta", *(("id", "type") if "page_content" in item else ()))
-        found.update((key, value) for key, value in item.items() if key not in read_apart)
+    if isinstance(item, (dict, Mapping)):
+        read_apart = _DOCUMENT_KEYS if "page_content" in item else _READ_APART
+        found |= {key: value for key, value in item.items() if key not in read_apart}
     else:
-        found.update((key, value) for key in _RANKING_KEYS if (value := getattr(item, key, None)) not in (None, ()))
+        found |= {key: value for key in _RANKING_KEYS if (value := getattr(item, key, None)) not in (None, ())}
     # Vector stores give documents random ids, while answers cite the one in the metadata.
-    ids = (found.pop("id", None), _first(item, "id", "node_id"), found.get("chunk_id"))
-    result = {"id": next((str(value) for value in ids if value is not None), None), "text": text}
-    if (label := _get(item, "label")) is not None:
+    if (id_ := found.pop("id", None)) is None and (id_ := _first(item, "id", "node_id")) is None:
+        id_ = found.get("chunk_id")
+    result = {"id": None if id_ is None else str(id_), "text": text}
+    if (label := _first(item, "label")) is not None:
         result["label"] = str(label)
     metadata = {}
     for key, value in found.items():
@@ -124,14 +130,16 @@ def passage(item: Any) -> Any:
             result[key] = value
         elif isinstance(value, str) or not hasattr(value, "__len__") or _is_short(value):
             metadata[str(key)] = plain(value)
-    return result | {"metadata": metadata} if metadata else result
+    if metadata:
+        result["metadata"] = metadata
+    return result
 
 
 def citation(item: Any) -> dict[str, str]:
     if isinstance(item, str | int):
         return {"source_id": str(item)}
     given = {names[0]: _first(item, *names) for names in CITATION_KEYS}
-    if _get(item, "source_id") is None and given["chunk_id"] is None:
+    if _first(item, "source_id") is None and given["chunk_id"] is None:
         given["source_id"] = _first(item, "id", "node_id", *CITATION_KEYS[1])
     # A cited document goes by the id that it has as a passage.
     if _first(item, "metadata", "meta", "node") is not None:
@@ -165,12 +173,10 @@ def _is_short(value: Any) -> bool:
     return bool(getattr(value, "size", None) == 1 or len(value) <= MAX_METADATA_ITEMS)
 
 
-def _get(item: Any, name: str) -> Any:
-    return item.get(name) if isinstance(item, Mapping) else getattr(item, name, None)
-
-
 def _first(item: Any, *names: str) -> Any:
+    """The first of these keys or attributes that has a value."""
+    by_key = type(item) is dict or isinstance(item, Mapping)
     for name in names:
-        if (value := _get(item, name)) is not None:
+        if (value := item.get(name) if by_key else getattr(item, name, None)) is not None:
             return value
     return None

@@ -121,7 +121,7 @@ def passage(item: Any) -> Any:
     # Vector stores give documents random ids, while answers cite the one in the metadata.
     if (id_ := found.pop("id", None)) is None and (id_ := _first(item, "id", "node_id")) is None:
         id_ = found.get("chunk_id")
-    result = {"id": None if id_ is None else str(id_), "text": text}
+    result: dict[str, Any] = {"id": None if id_ is None else str(id_), "text": text}
     if (label := _first(item, "label")) is not None:
         result["label"] = str(label)
     metadata = {}

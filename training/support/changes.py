@@ -3,6 +3,8 @@
 import random
 import re
 
+from groundwatch_scorers.text import quantities
+
 
 def _both_ways(pairs: str) -> dict[str, str]:
     forward = dict(pair.split("/") for pair in pairs.split(", "))
@@ -34,6 +36,16 @@ def renumbered(text: str, context: str) -> str | None:
         other = str(int(match[0]) + random.Random(text).choice((2, 3, 5, 10, 15)))
         if text[match.start() : match.end() + 3] in context and other not in text:
             return text[: match.start()] + other + text[match.end() :]
+    return None
+
+
+def misplaced(text: str, context: str) -> str | None:
+    """Takes the figure that the context gives for something else."""
+    own = quantities(text)
+    for mine in own:
+        for other in quantities(context):
+            if mine.unit and mine.unit == other.unit and not any(map(other.same_amount, own)):
+                return text[: mine.span[0]] + context[slice(*other.span)] + text[mine.span[1] :]
     return None
 
 

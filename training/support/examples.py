@@ -15,7 +15,7 @@ from groundwatch_scorers.support import Claim
 from groundwatch_scorers.text import is_korean, sentences
 from training.cases import compose
 from training.handbooks import read_handbooks
-from training.support.changes import negated, rebounded, renumbered, retold
+from training.support.changes import misplaced, negated, rebounded, renumbered, retold
 
 _MARKS = {"+": Support.SUPPORTED, "!": Support.CONFLICTING, "-": Support.UNSUPPORTED, "~": Support.PARTIALLY_SUPPORTED}
 _NLI = {"entailment": Support.SUPPORTED, "neutral": Support.UNSUPPORTED, "contradiction": Support.CONFLICTING}
@@ -119,7 +119,7 @@ def short_answers(shared: Path, name: str, count: int) -> Iterator[Example]:
         if answers := row["reference"] if answerable else row["meta"].get("plausible_answers"):
             label = Support.SUPPORTED if answerable else Support.UNSUPPORTED
             yield _single(name, row["group"], row["query"], passages, answers[0], label)
-            if n % 4 == 0 and stranger not in passages[0].text:
+            if n % 2 == 0 and stranger not in passages[0].text:
                 yield _single(name, row["group"], row["query"], passages, stranger, Support.UNSUPPORTED)
             stranger = answers[0]
 
@@ -214,6 +214,7 @@ def falsified(answers: Sequence[Example], count: int) -> Iterator[Example]:
 def near_copies(examples: Sequence[Example]) -> Iterator[Example]:
     """A passage's sentence as a chatbot would repeat it, beside the same with one detail changed."""
     texts = {passage.text: example.group for example in examples for passage in example.passages}
+    neighbours = {group: [text for text in texts if texts[text] == group] for group in texts.values()}
     for text, group in texts.items():
         for start, end in sentences(text) if "|" not in text else ():
             sentence = text[start:end]
@@ -222,6 +223,12 @@ def near_copies(examples: Sequence[Example]) -> Iterator[Example]:
                 for claim in (sentence, *changed):
                     label = Support.SUPPORTED if claim is sentence else Support.CONFLICTING
                     yield _single("near_copy", group, "", _numbered([text]), retold(claim), label)
+            if (wrong := misplaced(sentence, " ".join(neighbours[group]))) and _shuffled(wrong) < 0.6:
+                lenders = [
+                    other for other in neighbours[group] if other != text and misplaced(sentence, other) == wrong
+                ]
+                for claim, label in ((sentence, Support.SUPPORTED), (wrong, Support.CONFLICTING)):
+                    yield _single("near_copy", group, "", _numbered([text, *lenders[:1]]), retold(claim), label)
 
 
 def _shuffled(text: str) -> float:

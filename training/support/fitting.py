@@ -28,15 +28,15 @@ _WEIGHTS = {
     "ragtruth_qa": (1.0, 1.35),
     "mtrag": (1.0, 1.0),
     "falsified": (0.0, 0.9),
-    "lone": (1.0, 1.0),
+    "lone": (1.0, 1.8),
     "expertqa": (1.0, 2.0),
     "klue_nli": (2.0, 1.0),
-    "klue_mrc": (1.0, 0.5),
-    "squad2": (1.0, 0.5),
-    "handbook": (2.5, 1.0),
+    "klue_mrc": (1.0, 0.8),
+    "squad2": (1.0, 0.8),
+    "handbook": (3.0, 1.0),
     "near_copy": (2.0, 1.0),
-    "policy": (2.5, 1.0),
-    "policy_crossed": (1.5, 0.6),
+    "policy": (3.0, 1.0),
+    "policy_crossed": (2.0, 0.6),
 }
 """For supported claims and for the others: they move each source's share of failures towards that of live traffic."""
 _CLOSE_WEIGHTS = {"ragtruth_qa": (2.5, 1.5), "mtrag": (2.5, 1.5)}

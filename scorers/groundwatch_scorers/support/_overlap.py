@@ -18,6 +18,7 @@ _OPPOSED = [
 ]
 _BARE = re.compile(r"[\d.,]+|[a-z]+")
 _LIST_MARK = re.compile(r"^(?:[-*•]|\d{1,2}[.)]) ")
+_NAMED_KIND = re.compile(r"(?<=[a-z] )([A-Z][a-z]+) ([a-z]{3,})")
 _PSEUDONYM = re.compile(r"[A-Z]{1,40}_[b-df-hj-np-tv]{12}")
 SWEEPING = re.compile(
     r"\b(?:all|always|any|anyone|every|everyone|regardless|unlimited|never|only)\b|모든|모두|항상|언제든|누구나|무조건|[관상]계?없이|전부",
@@ -103,7 +104,7 @@ class Overlap:
 
     @cached_property
     def misplaced(self) -> float:
-        """Above zero when a quantity of the claim is in the context, but another stands nearer to the claim's subject."""
+        """Above zero when a quantity of the claim is in the context, but another stands nearer to its subject."""
         statement, fits = self.alignment.statement, self.alignment.on_subject
         if not statement.quantities:
             return 0
@@ -123,10 +124,21 @@ class Overlap:
         return float(np.clip(max(margins, default=0), -0.3, 0.6))
 
     @cached_property
-    def unknown_pseudonyms(self) -> list[str]:
-        """Redacted phone numbers and the like. They are equal or different, never alike."""
-        found = _PSEUDONYM.findall(self.alignment.statement.text)
-        return [name for name in found if name not in self.premise and name not in self.question.text]
+    def unknown_names(self) -> list[str]:
+        """What the model takes for a near thing that the evidence does have, though names are never just alike.
+
+        These are redacted phone numbers and the like, and a plan or product asked about that the context never
+        mentions but the claim gives a figure for.
+        """
+        statement, context = self.alignment.statement, self.alignment.context
+        redacted = _PSEUDONYM.findall(statement.text)
+        names = [name for name in redacted if name not in self.premise and name not in self.question.text]
+        if len(statement.quantities) > len(self.unmatched) and not (statement.korean or context.korean.any()):
+            asked = {
+                name for name, kind in _NAMED_KIND.findall(self.question.text) if stems(kind) & context.forms.keys()
+            }
+            names += [w.text for w in statement.words if w.text in asked and w.stem not in context.forms]
+        return names
 
     @cached_property
     def crosses_languages(self) -> bool:
@@ -242,6 +254,7 @@ class Overlap:
             "korean": statement.korean,
             "crosses_languages": self.crosses_languages,
             "short": statement.short,
+            "short_and_new": statement.short * (not self.crosses_languages) * self.new.sum() / size,
         }
 
 

@@ -20,15 +20,18 @@ NO_CONTEXT = Verdict(
 )
 
 
-def verdict_of(overlap: Overlap, outputs: np.ndarray, passage_ids: list[str]) -> Verdict:
+def verdict_of(overlap: Overlap, outputs: np.ndarray, contradiction: float, passage_ids: list[str]) -> Verdict:
     probability = float(1 / (1 + np.exp(np.clip(outputs[0], -9, 9))))
     failures = (1 - probability) * np.exp(outputs[1:] - np.logaddexp.reduce(outputs[1:]))
     if overlap.alignment.statement.denies:
-        probability, failures[-1] = float(failures[-1]), probability
+        # A "no" holds when "yes" fails because the evidence speaks against it, not because it is silent.
+        against = overlap.features["negation_flipped"] * overlap.features["held_by_best"] > 0.4
+        denied = (1 - probability) if against else max(failures[-1], (1 - probability) * contradiction)
+        probability, failures[-1] = float(denied), probability
     if overlap.verbatim:
         probability = max(probability, 1 - _SURE)
     support = Support.SUPPORTED if probability > 0.5 else FAILURES[int(np.argmax(failures))]
-    if overlap.unknown_pseudonyms:
+    if overlap.unknown_names:
         probability, support = min(probability, _SURE), Support.UNSUPPORTED
     verdict = Verdict(support, probability, reason=_reason(support, overlap), kind=_kind(support, overlap))
     related = support is not Support.UNSUPPORTED or overlap.features["cover"] >= _RELATED_COVER
@@ -57,8 +60,8 @@ def _reason(support: Support, overlap: Overlap) -> str:
     if support is Support.SUPPORTED:
         return "The evidence says so word for word." if overlap.verbatim else "The evidence bears it out."
     statement = overlap.alignment.statement
-    if overlap.unknown_pseudonyms:
-        return f"The evidence doesn't have {overlap.unknown_pseudonyms[0]}."
+    if overlap.unknown_names:
+        return f"The evidence doesn't have {overlap.unknown_names[0]}."
     if overlap.rebounded:
         mine, theirs = overlap.rebounded[0]
         return f"The evidence has {theirs.bound} {statement.text[slice(*mine.span)]}, not {mine.bound}."

@@ -96,6 +96,11 @@ def test_an_aside_needs_no_citation(score):
     assert ([claim.key for claim in result.claims], result.failures) == ([True, False], [])
 
 
+def test_a_bare_no_is_judged_by_the_question(score):
+    assert score("Can dogs go inside?", FERRY, "No [3].").failures == []
+    assert UNSUPPORTED in score("Is the driver's fare included?", FERRY, "No [2].").failures
+
+
 def test_small_talk_is_in_no_rate(score):
     result = score("Thanks!", FERRY, "You're welcome!")
     assert (result.answer_status, sum(tally.checked for tally in result.checks.values())) == (None, 0)

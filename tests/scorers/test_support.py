@@ -88,7 +88,7 @@ def test_a_true_fact_that_the_context_lacks_is_outside_knowledge(judge):
         ("Are dogs allowed inside the glasshouse?", "No.", "Yes."),
         ("트랙터를 야간에 운행할 수 있나요?", "아니요.", "네."),
         ("Who must approve weddings?", "The curator.", "The gardener."),
-        ("신청서는 누가 승인하나요?", "군수", "시장"),
+        ("신청서는 누가 승인하나요?", "군수", "도지사"),
     ],
 )
 def test_a_one_word_answer_is_read_with_its_question(judge, query, right, wrong):
@@ -118,6 +118,12 @@ def test_cited_passages_are_judged_alone(judge):
     assert whole.support is Support.SUPPORTED
     assert reading.judge_cited(0, [0, 1]).support is Support.UNSUPPORTED
     assert reading.judge_cited(0, []).support is Support.UNSUPPORTED
+
+
+def test_a_figure_is_not_lent_to_a_plan_that_the_context_never_mentions(judge):
+    passages = [Passage("1", "The Silver plan includes 20 seats. The Gold plan includes 50 seats.")]
+    result = verdict(judge, "Platinum includes 50 seats.", passages, "How many seats has the Platinum plan?")
+    assert (result.support, result.reason) == (Support.UNSUPPORTED, "The evidence doesn't have Platinum.")
 
 
 def test_a_redacted_number_must_be_the_same_one(judge):

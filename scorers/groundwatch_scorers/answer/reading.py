@@ -26,6 +26,7 @@ _YES_OR_NO = re.compile(
 _CITED_ODDS = 12
 _LISTED_ODDS = 4
 _TERSE_ODDS = 3
+_UNMARKED_ODDS = 0.3
 _DECLARED_ODDS = 0.2
 
 
@@ -42,6 +43,10 @@ class Clause:
     lead: str = ""
     """The heading or lead-in that it stands under."""
     references: tuple[str, ...] = ()
+
+    @property
+    def is_bare_no(self) -> bool:
+        return _is_bare(self) and bool(re.match(r"no|아[니뇨닙]|안|불가", self.text, re.IGNORECASE))
 
     @property
     def claim(self) -> Claim:
@@ -102,6 +107,7 @@ def _clauses(
     sentences: Sequence[Sentence], all_pieces: Sequence[list[Piece]], reranker: Reranker | None, odds: float
 ) -> Iterator[Clause]:
     heading, lead_in = "", None
+    cites = any(sentence.mentions for sentence in sentences)
     for n, (sentence, pieces) in enumerate(zip(sentences, all_pieces, strict=True)):
         if sentence.form is Form.HEADING and not sentence.mentions:
             heading, lead_in = sentence.text.rstrip(":"), None
@@ -109,7 +115,12 @@ def _clauses(
         if lead_in and sentence.form is Form.PROSE and sentences[n - 1] is not lead_in:
             lead_in = None
         terse = len(sentences) == 1 and len(sentence.text.split()) < 4
-        clauses = list(_read_sentence(n, sentence, pieces, reranker, odds * (_TERSE_ODDS if terse else 1)))
+        # In an answer that cites, a doubtful sentence with no marker and no figure is seldom a claim.
+        unmarked = (
+            cites and not sentence.mentions and sentence.form is Form.PROSE and not re.search(r"\d", sentence.text)
+        )
+        own_odds = _TERSE_ODDS if terse else _UNMARKED_ODDS if unmarked else 1
+        clauses = list(_read_sentence(n, sentence, pieces, reranker, odds * own_odds))
         introduces = n + 1 < len(sentences) and _introduces(sentence, clauses[-1], sentences[n + 1])
         if introduces and sentence.text.endswith(":") and clauses[-1].act is Act.CLAIM and not _has_amount(clauses[-1]):
             clauses[-1] = replace(clauses[-1], act=Act.COURTESY)

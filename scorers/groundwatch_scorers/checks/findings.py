@@ -36,7 +36,7 @@ class Findings:
 
 def examine(case: Case, thresholds: Mapping[Check, float]) -> Findings:
     cites = find_citations(case)
-    case = revision.by_citations(case, cites)
+    case = revision.by_question(revision.by_citations(case, cites))
     covered = {claim for cite in cites for claim in cite.claims}
     cited = [n in covered for n in range(len(case.claims))]
     keyness = key_probabilities(case, cited)

@@ -1,18 +1,21 @@
 """Second looks at claim verdicts, with what the other graders have found."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from groundwatch_scorers.checks.answerability import without_amounts
+from groundwatch_scorers.checks.answerability import lacks_answer, without_amounts
 from groundwatch_scorers.checks.case import Case
 from groundwatch_scorers.checks.citations import Cite
 from groundwatch_scorers.checks.conflicts import Dispute, among
 from groundwatch_scorers.checks.handling import Handling
 from groundwatch_scorers.score import Evidence, FailureKind, Support
-from groundwatch_scorers.support import Verdict
-from groundwatch_scorers.text import quantities
+from groundwatch_scorers.support import Sentence, Verdict
+from groundwatch_scorers.text import is_korean, quantities
 
 _NEARER = 1.0
+_USUAL_LEANING = 1.5
+"""The entailment model favours "yes" by about this many logits where a passage favours neither."""
 
 
 def by_citations(case: Case, cites: Sequence[Cite]) -> Case:
@@ -42,15 +45,33 @@ def _amount_is_borrowed(case: Case, claim: int, cited: Sequence[int]) -> bool:
     return max(own) > found + _NEARER
 
 
+def by_question(case: Case) -> Case:
+    """A bare "no" is right when the context answers the question, and doesn't lean towards "yes"."""
+    revised = {}
+    for n in case.failed_claims:
+        if not (case.claims[n].is_bare_no and case.question and (search := case.search()).ranking):
+            continue
+        passage = search.ranking[0]
+        premise = search.text(search.close_reading(passage))
+        replies = ("네.", "아니요.") if is_korean(case.question) else ("Yes.", "No.")
+        yes, no = (case.models.entailment.read(premise, f"{case.question} {reply}").logits for reply in replies)
+        leaning = float(yes[0] - yes[2] - no[0] + no[2])
+        probability = min(1 / (1 + math.exp(leaning - _USUAL_LEANING)), 1 - lacks_answer(case, case.question))
+        if probability > 0.5:
+            evidence = _evidence(case, [search.sentences[search.best_sentence(passage)[0]]])
+            revised[n] = Verdict(
+                Support.SUPPORTED, probability, evidence, (passage,), "The passage denies what was asked."
+            )
+    return case.revised(revised)
+
+
 def by_conflict(case: Case, dispute: Dispute, handled: Handling) -> Case:
     """Repeating either side accurately is supported, however the other side reads. An amount between them is not."""
     revised = {}
     for n, stance in handled.stances.items():
         sides = [dispute.sides[side] for side in sorted(stance)] or list(dispute.sides)
         sources = tuple(side.passage for side in sides)
-        evidence = tuple(
-            Evidence(passage=case.passages[side.passage].id, position=side.passage, span=side.span) for side in sides
-        )
+        evidence = _evidence(case, sides)
         if not stance:
             reason = "Two passages give different amounts, and this is neither."
             probability = min(case.verdicts[n].probability, 1 - dispute.probability, 0.49)
@@ -109,3 +130,10 @@ def _quotes_amounts(case: Case, claim: int, sources: Sequence[int]) -> bool:
     ]
     stated = quantities(case.claims[claim].statement)
     return bool(stated) and all(among(amount, [*known, *quantities(case.question)]) for amount in stated)
+
+
+def _evidence(case: Case, sentences: Sequence[Sentence]) -> tuple[Evidence, ...]:
+    return tuple(
+        Evidence(passage=case.passages[sentence.passage].id, position=sentence.passage, span=sentence.span)
+        for sentence in sentences
+    )

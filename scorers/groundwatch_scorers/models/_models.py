@@ -129,9 +129,11 @@ class Models:
 
 
 def fetch_models(folder: Path | None = None, entailment: str | None = None) -> Path:
-    """Leaves in `folder` all that `Models.load` needs, proven to load. The folder can be copied and made read-only."""
-    Models.load(folder, entailment)
-    return folder or default_folder()
+    """Leaves in `folder` all that `Models.load` needs. The folder can be copied and made read-only."""
+    folder = folder or default_folder()
+    for source in (entailment_source(entailment), RERANKER):
+        prepared(source, folder)
+    return folder
 
 
 def _label_order(labels: dict[str, str]) -> list[int]:

@@ -107,6 +107,5 @@ class Reading:
             close = bool(looks) and reads_closely(overlap, thorough)
             outputs = self._weights.weigh(findings(overlap, looks, risk, answer, close), looks, close)
             best = closest(looks).overlap if looks else overlap
-            contradiction = max((look.entailment.contradiction for look in looks), default=0)
-            judged.append((best, verdict_of(best, outputs, contradiction, self._ids)))
+            judged.append((best, verdict_of(best, outputs, looks, self._ids)))
         return judged

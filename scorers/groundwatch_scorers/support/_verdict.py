@@ -1,10 +1,12 @@
 """From the head's numbers to a verdict that a person can check."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from groundwatch_scorers.score import Evidence, FailureKind, Support
+from groundwatch_scorers.support._examiner import Look
 from groundwatch_scorers.support._overlap import HEDGED, Overlap
 from groundwatch_scorers.support._values import Verdict
 
@@ -20,14 +22,18 @@ NO_CONTEXT = Verdict(
 )
 
 
-def verdict_of(overlap: Overlap, outputs: np.ndarray, contradiction: float, passage_ids: list[str]) -> Verdict:
+def verdict_of(overlap: Overlap, outputs: np.ndarray, looks: Sequence[Look], passage_ids: list[str]) -> Verdict:
     probability = float(1 / (1 + np.exp(np.clip(outputs[0], -9, 9))))
     failures = (1 - probability) * np.exp(outputs[1:] - np.logaddexp.reduce(outputs[1:]))
+    contradiction = max((look.entailment.contradiction for look in looks), default=0)
     if overlap.alignment.statement.denies:
         # A "no" holds when "yes" fails because the evidence speaks against it, not because it is silent.
         against = overlap.features["negation_flipped"] * overlap.features["held_by_best"] > 0.4
         denied = (1 - probability) if against else max(failures[-1], (1 - probability) * contradiction)
         probability, failures[-1] = float(denied), probability
+    elif overlap.alignment.statement.short and all(look.entailment.entailment < 0.1 for look in looks):
+        # A word or two is soon found somewhere in the context, which proves nothing against the model's word.
+        probability = min(probability, max(1 - contradiction, _SURE))
     if overlap.verbatim:
         probability = max(probability, 1 - _SURE)
     support = Support.SUPPORTED if probability > 0.5 else FAILURES[int(np.argmax(failures))]

@@ -37,7 +37,7 @@ def fill(data_dir: Path, rows: list[dict], count: int) -> None:
         for _ in range(count // 1000):
             with store.write() as db:
                 arrivals = [intake.Arrival(trace, time.time()) for trace in islice(traces, 1000)]
-                outcomes.settle(db, sampled_out=intake.admit(db, arrivals))
+                outcomes.settle(db, sampled_out=intake.admit(db, arrivals, max_variants=20))
 
 
 def without_a_store(folder: Path, data: Path) -> None:

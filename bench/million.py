@@ -68,7 +68,7 @@ def _seed(db: sa.Connection, start: float, gap: float) -> None:
         trace = replace(trace, latency_ms=chance.uniform(400, 2000), input_tokens=900, output_tokens=60)
         arrivals.append(intake.Arrival(trace, moment.timestamp(), reason="incomplete" if n % 100 == 99 else None))
     by_id = {arrival.trace.id: arrival.trace for arrival in arrivals}
-    waiting = intake.admit(db, arrivals)
+    waiting = intake.admit(db, arrivals, max_variants=20)
     outcomes.settle(db, [outcomes.Judged(e, by_id[e.id], _score(by_id[e.id], chance)) for e in waiting])
 
 

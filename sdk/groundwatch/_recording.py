@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, ParamSpec, Self, TypeVar
 
-from groundwatch import _plain
+from groundwatch import shapes
 from groundwatch._values import AnswerStatus
 from groundwatch.wire import TRACE_ATTRIBUTE
 
@@ -63,7 +63,7 @@ class Recording:
             return
         # If a passage can't be read, the rest must not pass for the whole context.
         was_whole, self._context_is_whole = self._context_is_whole, False
-        self._fields.setdefault("context", []).extend(map(_plain.passage, _plain.several(passages)))
+        self._fields.setdefault("context", []).extend(map(shapes.passage, shapes.several(passages)))
         self._context_is_whole = was_whole
 
     @harmless
@@ -81,16 +81,16 @@ class Recording:
         """The whole answer, as the user saw it. Markers in the text, such as `[1]`, need no `citations`."""
         if text is None:
             return
-        if (said := _plain.answer(text)) is None:
+        if (said := shapes.answer(text)) is None:
             warn_once(f"groundwatch found no text in the {type(text).__name__} given to answer(); pass a string")
             return
-        status = None if status is None else str(_plain.plain(status)).lower()
+        status = None if status is None else str(shapes.plain(status)).lower()
         if status is not None and status not in _STATUSES:
             warn_once(f"groundwatch infers the status, because it was none of {', '.join(AnswerStatus)}")
             status = None
         self._fields.update(
             answer=said,
-            citations=[_plain.citation(item) for item in _plain.several(citations)],
+            citations=[shapes.citation(item) for item in shapes.several(citations)],
             answer_status=status,
             missing_information=missing_information and str(missing_information),
             suggested_next_step=suggested_next_step and str(suggested_next_step),

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from groundwatch import _plain
+from groundwatch import shapes
 from groundwatch._recording import Recording, harmless, log, warn_once
 from groundwatch.wire import SPAN_NAME
 
@@ -58,7 +58,7 @@ def init(
         if destination not in _deliveries:
             _deliveries[destination] = Delivery(*destination)
         tracer = create_tracer(service, environment, _deliveries[destination])
-        _client = _Client(tracer, _deliveries[destination], _plain.config(config))
+        _client = _Client(tracer, _deliveries[destination], shapes.config(config))
     except Exception as error:
         _client = None
         log.error("groundwatch.init() failed, so nothing will be traced: %s", error)
@@ -89,14 +89,14 @@ def _start(
     config: Mapping[str, Any] | None,
 ) -> Recording:
     fields: dict[str, Any] = {
-        "query": _plain.question(question),
-        "config": client.config | _plain.config(config) if config else client.config,
+        "query": shapes.question(question),
+        "config": client.config | shapes.config(config) if config else client.config,
     }
     for name, value in (("session_id", session_id), ("user_id", user_id)):
         if value is not None:
             fields[name] = str(value)
     if history is not None:
-        fields["history"] = list(_plain.messages(history))
+        fields["history"] = list(shapes.messages(history))
     return Recording(client.tracer.start_span(SPAN_NAME), fields)
 
 

@@ -26,6 +26,7 @@ class Importer:
         self._judge = Judge(runtime.scorer(), settings, self._store)
         self._seen: Counter[bytes] = Counter()
         self._retention_seconds = settings.retention_days * 86_400
+        self._max_variants = settings.max_variants
         self._outcomes: Counter[str] = Counter()
         self.past_retention = 0
 
@@ -40,7 +41,7 @@ class Importer:
         now = time.time()
         arrivals = [self._arrival(row, now) for row in rows]
         with self._store.write() as db:
-            waiting = intake.admit(db, arrivals)
+            waiting = intake.admit(db, arrivals, self._max_variants)
         with self._store.read() as db:
             stored = traces.load(db, traces_table.c.seq.in_([entry.seq for entry in waiting]))
         self._judge.refresh()

@@ -28,7 +28,7 @@ def store_all(store, *batches):
     for batch in batches:
         now = time.time()
         with store.write() as db:
-            intake.admit(db, [intake.Arrival.of(question, now) for question in batch])
+            intake.admit(db, [intake.Arrival.of(question, now) for question in batch], max_variants=20)
     with store.read() as db:
         return traces.load(db)
 

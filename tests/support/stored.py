@@ -25,7 +25,9 @@ def a_score(id="t1", failed=0, checked=2, judge="j1", **fields):
 
 def admit(store, *traces, received_at=None, **fields):
     with store.write() as db:
-        return intake.admit(db, [intake.Arrival(t, received_at=received_at or time.time(), **fields) for t in traces])
+        return intake.admit(
+            db, [intake.Arrival(t, received_at=received_at or time.time(), **fields) for t in traces], max_variants=20
+        )
 
 
 def store_scored(store, trace, score, weight=1, **fields):

@@ -9,8 +9,7 @@ from typing import Any
 
 from rich.text import Text
 
-from groundwatch_scorers.models import ENTAILMENT, RERANKER
-from groundwatch_scorers.models._folder import default_folder, prepared
+from groundwatch_scorers.models import fetch_models
 from groundwatch_server.demo.story import Story, StoryFailed
 from groundwatch_server.demo.webhook import Webhook
 from groundwatch_server.errors import UserError
@@ -36,10 +35,8 @@ def run_demo(own: Settings, data_dir: Path, port: int | None, keep_serving: bool
     console.print(Text("\nGroundwatch demo\n", "bold"))
     console.print(_INTRODUCTION, width=min(console.width, 100))
 
-    # Now, so that a download shows its progress, and a failure its fix, before the story starts. Only the
-    # server loads them: the memory of a first load would stay with the process.
-    for model in (ENTAILMENT, RERANKER):
-        prepared(model, settings.models_dir or default_folder())
+    # Now, so that a download shows its progress, and a failure its fix, before the story starts.
+    fetch_models(settings.models_dir)
 
     def tell() -> None:
         try:

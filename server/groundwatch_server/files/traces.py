@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from groundwatch import InvalidTrace, Trace
-from groundwatch._plain import passage
+from groundwatch.shapes import passage
 from groundwatch_collector.answers import unwrap
 from groundwatch_server.files.cells import is_missing, iso_time, plain_number, structure_in
 from groundwatch_server.files.row import BadRow, Columns, Row, as_row, fold_name, loads

@@ -97,7 +97,6 @@ class Store:
 def open_store(settings: Settings) -> Store:
     """Connects and migrates."""
     store = Store(database_url(settings))
-    store.engine.update_execution_options(max_variants=settings.max_variants)
     try:
         store.migrate()
     except BaseException:

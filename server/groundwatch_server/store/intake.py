@@ -52,7 +52,7 @@ def stored_name(name: str) -> str:
     return name[:MAX_NAME_CHARS].replace("\0", "")
 
 
-def admit(db: sa.Connection, arrivals: Sequence[Arrival]) -> list[Entry]:
+def admit(db: sa.Connection, arrivals: Sequence[Arrival], max_variants: int) -> list[Entry]:
     """Returns those that wait for a scorer, repeats included: the first try may have died before queueing them.
 
     A trace that was replaced after it had been counted is among them, since its score went with its old text.
@@ -85,11 +85,11 @@ def admit(db: sa.Connection, arrivals: Sequence[Arrival]) -> list[Entry]:
         if sighting and twin:
             known.remove(twin)
             sighting.seq = twin.seq
-            _supersede(db, arrival, sighting)
+            _supersede(db, arrival, sighting, max_variants)
             superseded.add(name)
         else:
             new.setdefault(name, (arrival, sighting))
-    entries = _insert_new(db, list(new.values())) if new else []
+    entries = _insert_new(db, list(new.values()), max_variants) if new else []
     if repeated := (repeated | superseded | new.keys()) - {entry.id for entry in entries}:
         entries += [Entry(*row) for row in db.execute(sa.select(*ENTRY_COLUMNS).where(traces.c.id.in_(repeated)))]
     # Filtered here, or the planner would walk the index of all waiting traces.
@@ -106,8 +106,10 @@ def _with_stored_names(arrival: Arrival) -> Arrival:
     return replace(arrival, trace=replace(trace, **changed))
 
 
-def _insert_new(db: sa.Connection, arrivals: Sequence[tuple[Arrival, Sighting | None]]) -> list[Entry]:
-    prepared = _prepare(db, [arrival for arrival, _ in arrivals])
+def _insert_new(
+    db: sa.Connection, arrivals: Sequence[tuple[Arrival, Sighting | None]], max_variants: int
+) -> list[Entry]:
+    prepared = _prepare(db, [arrival for arrival, _ in arrivals], max_variants)
     statement = insert(db, traces).on_conflict_do_nothing().returning(traces.c.id, traces.c.seq)
     seqs = {found.id: found.seq for found in db.execute(statement, [row for row, _ in prepared])}
     entries, with_text, sighted = [], [], []
@@ -127,11 +129,11 @@ def _insert_new(db: sa.Connection, arrivals: Sequence[tuple[Arrival, Sighting | 
     return entries
 
 
-def _supersede(db: sa.Connection, arrival: Arrival, sighting: Sighting) -> None:
+def _supersede(db: sa.Connection, arrival: Arrival, sighting: Sighting, max_variants: int) -> None:
     """A better record takes the place of a stored one. If that was already counted, its outcome and counts stay."""
     this = traces.c.seq == sighting.seq
     outcome = db.scalar(sa.select(traces.c.outcome).where(this).with_for_update())
-    ((row, trace),) = _prepare(db, [arrival])
+    ((row, trace),) = _prepare(db, [arrival], max_variants)
     kept = row if outcome is None else {"id": row["id"], "question_key": row["question_key"], "judge": None}
     db.execute(traces.update().where(this).values(kept))
     db.execute(origins.update().where(origins.c.trace_seq == sighting.seq).values(sighting.row()))
@@ -142,11 +144,14 @@ def _supersede(db: sa.Connection, arrival: Arrival, sighting: Sighting) -> None:
         counts.add_outcomes(db, [Entry(*found) for found in db.execute(sa.select(*ENTRY_COLUMNS).where(this))])
 
 
-def _prepare(db: sa.Connection, arrivals: Sequence[Arrival]) -> list[tuple[dict[str, Any], Trace | None]]:
+def _prepare(
+    db: sa.Connection, arrivals: Sequence[Arrival], max_variants: int
+) -> list[tuple[dict[str, Any], Trace | None]]:
     """Each arrival's row of `traces`, and its trace unless that must be stored without text."""
     timed = [(arrival.trace, arrival.time) for arrival in arrivals]
     erased = erasure.forgotten_among(db, timed)
-    assigned = variants.assign(db, [(a.trace, a.time, None if a.imported else a.received_at) for a in arrivals])
+    seen = [(a.trace, a.time, None if a.imported else a.received_at) for a in arrivals]
+    assigned = variants.assign(db, seen, max_variants)
     prepared = []
     for arrival, (_, time), (trace, variant), gone in zip(arrivals, timed, assigned, erased, strict=True):
         reason = "erased" if gone else arrival.reason

@@ -20,8 +20,6 @@ from groundwatch_server.store.tables import metadata, text_columns
 
 OVERFLOW = "other"
 """The variant of traces past the cap, when no one key is to blame."""
-MAX_VARIANTS = "max_variants"
-"""The connection's execution option that holds the cap."""
 IGNORED_SECONDS = 7 * 86400
 _RECENT_SECONDS = 86400
 _FEW_TRACES = 20
@@ -66,7 +64,9 @@ def of_series(table: sa.Table, service: str, environment: str) -> sa.ColumnEleme
     return (table.c.service == service) & (table.c.environment == environment)
 
 
-def assign(db: sa.Connection, arrivals: Sequence[tuple[Trace, float, float | None]]) -> list[tuple[Trace, str]]:
+def assign(
+    db: sa.Connection, arrivals: Sequence[tuple[Trace, float, float | None]], cap: int
+) -> list[tuple[Trace, str]]:
     """For each trace, its time and its arrival (None if imported): the trace as it may be stored, and its variant."""
     salt = cache(lambda: str(shared.put_first(db, "config_salt", secrets.token_hex(16))))
     prepared: dict[str, tuple[Config, Config]] = {}
@@ -76,7 +76,7 @@ def assign(db: sa.Connection, arrivals: Sequence[tuple[Trace, float, float | Non
             safe = configs.hide_values(trace.config, salt)
             prepared[given] = safe, configs.bounded(configs.flatten(safe))
         _merge(seen[trace.service, trace.environment], given, _Seen(prepared[given][1], time, time, received, 1))
-    names = {series: _record(db, *series, seen[series]) for series in sorted(seen)}
+    names = {series: _record(db, *series, seen[series], cap) for series in sorted(seen)}
     return [
         (trace if safe == trace.config else replace(trace, config=safe), names[trace.service, trace.environment][given])
         for trace, _, _ in arrivals
@@ -103,7 +103,7 @@ def newest(db: sa.Connection, now: float) -> set[tuple[str, str, str]]:
     return set({(service, environment): (service, environment, name) for service, environment, name in rows}.values())
 
 
-def _record(db: sa.Connection, service: str, environment: str, seen: dict[str, _Seen]) -> dict[str, str]:
+def _record(db: sa.Connection, service: str, environment: str, seen: dict[str, _Seen], cap: int) -> dict[str, str]:
     """Returns the variant for each key of `seen`."""
     series = {"service": service, "environment": environment}
     now = max(item.last_seen for item in seen.values())
@@ -114,7 +114,6 @@ def _record(db: sa.Connection, service: str, environment: str, seen: dict[str, _
     known = set(db.scalars(sa.select(variants.c.variant).where(own, variants.c.variant.in_(wanted))))
     turned_away: set[str] = set()
     if wanted.keys() - known:
-        cap = db.get_execution_options()[MAX_VARIANTS]
         rows = db.execute(variants.select().where(own, variants.c.last_seen > now - _RECENT_SECONDS))
         stored = [_Seen(row.config, row.first_seen, row.last_seen, None, row.traces) for row in rows]
         while len(crowd := _crowd(_grouped([*stored, *seen.values()], ignored), now, cap)) > cap:

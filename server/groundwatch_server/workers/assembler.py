@@ -119,7 +119,7 @@ class _Worker:
 
         def write() -> list[Message]:
             with self._runtime.store.write() as db:
-                waiting = intake.admit(db, arrivals)
+                waiting = intake.admit(db, arrivals, self._runtime.settings.max_variants)
                 counts.add_pipeline(db, {event: amount for event, amount in events.items() if amount})
                 for partition, latest in dict(sorted(dropped, key=lambda item: item[1])).items():
                     latest = max(latest, _counted_until(db, partition.number))

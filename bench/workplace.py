@@ -48,7 +48,10 @@ def report(results: Sequence[Result]) -> None:
         print(f"{check:<26}" + "".join(f"{cell:<26}" for cell in cells))
     print(f"{'mean':<26}" + "".join(f"{_estimate(c, lambda sums: np.nanmean(_f1(sums), axis=-1)):<26}" for c in counts))
     clean = [[bool(r.score.failures) for r in group if not any(r.labels.values())] for group in groups.values()]
-    print(f"{'clean cases flagged':<26}" + "".join(f"{f'{sum(c)} of {len(c)} ({np.mean(c):.1%})':<26}" for c in clean))
+    print(
+        f"{'clean cases flagged':<26}"
+        + "".join(f"{f'{sum(c)} of {len(c)} ({sum(c) / (len(c) or 1):.1%})':<26}" for c in clean)
+    )
 
 
 def _counts(results: Sequence[Result]) -> np.ndarray:
@@ -64,7 +67,9 @@ def _f1(sums: np.ndarray) -> np.ndarray:
 
 
 def _estimate(counts: np.ndarray, measure: Callable[[np.ndarray], np.ndarray]) -> str:
-    """The interval is a bootstrap over cases."""
+    """The interval is a bootstrap over cases. A check that no case fails, or is said to, has no F1."""
+    if np.isnan(measure(counts.sum(axis=0))):
+        return "    -"
     draws = np.random.default_rng(0).multinomial(len(counts), np.full(len(counts), 1 / len(counts)), RESAMPLES)
     low, high = np.nanpercentile(measure(np.tensordot(draws, counts, 1)), [2.5, 97.5])
     return f"{measure(counts.sum(axis=0)):5.1f} ({low:.0f}-{high:.0f})"

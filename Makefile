@@ -42,6 +42,27 @@ test-stack: .venv/.dev-installed
 test-reference: .venv/.dev-installed .bench/torch/bin/python
 	$(BIN)/pytest -m reference
 
+bench: .venv/.dev-installed .bench/torch/bin/python
+	$(BIN)/python -m tests.stack.install
+	$(BIN)/python -m bench.judge_accuracy --data $(DATA)
+	$(BIN)/python -m bench.workplace --data $(DATA)
+	$(BIN)/python -m bench.graders --data $(DATA)
+	$(BIN)/python -m bench.judge_speed --data $(DATA)
+	$(BIN)/python -m bench.captures --data $(DATA)/otlp
+	$(BIN)/python -m bench.ingest --data $(DATA)
+	$(BIN)/python -m bench.alerts
+	$(BIN)/python -m bench.alerts_replay --data $(DATA) --runs 60
+	$(BIN)/python -m bench.overload --data $(DATA) --seconds 300
+	$(BIN)/python -m bench.kafka_scoring --data $(DATA)
+	$(BIN)/python -m bench.metrics_scrape
+	$(BIN)/python -m bench.metrics_scrape --stack
+	$(BIN)/python -m bench.pages --traces 1000000
+	$(BIN)/python -m bench.review_coverage
+	$(BIN)/python -m bench.sdk
+	$(BIN)/python -m bench.commands --data $(DATA)
+	$(BIN)/python -m bench.files --data $(DATA)
+	$(BIN)/python -m bench.soak --data $(DATA)
+
 generated: install
 	$(BIN)/groundwatch dashboards helm/groundwatch/generated
 	$(BIN)/python -m groundwatch_server.settings.page > docs/settings.md

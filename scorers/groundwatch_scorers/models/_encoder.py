@@ -31,6 +31,11 @@ class _WordTable:
         return np.frombuffer(data, np.float16).reshape(len(ids), self._width).astype(np.float32)
 
 
+def _has_vnni() -> bool:
+    cpu = Path("/proc/cpuinfo")
+    return cpu.exists() and not {"avx512_vnni", "avx_vnni"}.isdisjoint(cpu.read_text().split())
+
+
 class Encoder:
     """Pairs run one at a time: 8-bit scales are chosen per run, so a batch would let one pair change another."""
 
@@ -43,8 +48,8 @@ class Encoder:
         options.enable_mem_pattern = False
         options.log_severity_level = 3
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        # Without VNNI instructions, 8-bit products overflow unless the weights are made unsigned.
-        options.add_session_config_entry("session.x64quantprecision", "1")
+        # Without VNNI, 8-bit products overflow unless the weights are made unsigned. With it, that only costs time.
+        options.add_session_config_entry("session.x64quantprecision", "0" if _has_vnni() else "1")
         self._session = onnxruntime.InferenceSession(folder / GRAPH, options, providers=["CPUExecutionProvider"])
 
     def run(self, first: str, second: str, max_tokens: int = MAX_TOKENS) -> tuple[list[Floats], int]:

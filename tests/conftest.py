@@ -4,6 +4,7 @@ from contextlib import closing
 import pytest
 from hypothesis import settings as hypothesis_settings
 
+from groundwatch import _tracing
 from groundwatch_server.bus import open_bus
 from groundwatch_server.runtime import Runtime
 from groundwatch_server.settings import load_settings
@@ -42,3 +43,10 @@ def store(settings):
 def runtime(settings, store):
     with closing(open_bus(settings)) as bus:
         yield Runtime(settings, store, bus)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _no_sdk_left_connected():
+    """Or a later test's traces would be retried against a port that another server may take."""
+    yield
+    _tracing._client = None

@@ -1,3 +1,5 @@
+import importlib
+import pkgutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -5,14 +7,17 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
+import groundwatch_server.store
 from groundwatch_server.errors import StoreUnavailable, UserError
 from groundwatch_server.settings import load_settings
 from groundwatch_server.store import open_store
-from groundwatch_server.store.schema import metadata
+from groundwatch_server.store.tables import metadata
 from tests.support.server import free_port, run_command
 
 
 def test_the_migrations_build_the_declared_tables(store):
+    for module in pkgutil.iter_modules(groundwatch_server.store.__path__, "groundwatch_server.store."):
+        importlib.import_module(module.name)
     with store.read() as db:
         # The search index has no declaration: its migration builds it differently for each database.
         declared = {"include_name": lambda name, kind, _: not (kind == "table" and name.startswith("search"))}

@@ -3,12 +3,12 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from groundwatch_scorers.errors import ModelUnavailable
 from groundwatch_scorers.options import DEFAULT_THRESHOLDS, JudgeOptions, LlmJudgeOptions
 from groundwatch_scorers.score import Score, ScoredClaim
 
 if TYPE_CHECKING:
     from groundwatch_scorers.answer import extract_claims
-    from groundwatch_scorers.models import ModelUnavailable
     from groundwatch_scorers.scorer import Scorer
 
 __all__ = [
@@ -22,7 +22,7 @@ __all__ = [
     "extract_claims",
 ]
 
-_DEFERRED = {"extract_claims": "answer", "ModelUnavailable": "models", "Scorer": "scorer"}
+_DEFERRED = {"extract_claims": "answer", "Scorer": "scorer"}
 
 if not TYPE_CHECKING:
 

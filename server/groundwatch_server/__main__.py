@@ -13,7 +13,7 @@ def main() -> None:
     try:
         app(prog_name="groundwatch")
     except Exception as error:
-        from groundwatch_scorers import ModelUnavailable
+        from groundwatch_scorers import ModelUnavailable  # brings pydantic, which `--help` doesn't need
 
         if not isinstance(error, UserError | Unavailable | ModelUnavailable):
             raise

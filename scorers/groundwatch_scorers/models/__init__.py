@@ -6,6 +6,7 @@ import os
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
+from groundwatch_scorers.errors import ModelUnavailable
 from groundwatch_scorers.models._models import (
     Embeddings,
     Entailment,
@@ -15,7 +16,7 @@ from groundwatch_scorers.models._models import (
     Reranker,
     fetch_models,
 )
-from groundwatch_scorers.models._source import ENTAILMENT, RERANKER, ModelUnavailable
+from groundwatch_scorers.models._source import ENTAILMENT, RERANKER
 
 __all__ = [
     "ENTAILMENT",

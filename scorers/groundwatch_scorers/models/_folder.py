@@ -6,7 +6,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from groundwatch_scorers.models._source import ModelUnavailable, Source
+from groundwatch_scorers.errors import ModelUnavailable
+from groundwatch_scorers.models._source import Source
 
 _FORMAT = 1
 """Raised whenever the same checkpoint would give a different graph."""

@@ -9,9 +9,10 @@ from typing import Self
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from groundwatch_scorers.errors import ModelUnavailable
 from groundwatch_scorers.models._encoder import Encoder, Floats
 from groundwatch_scorers.models._folder import default_folder, prepared
-from groundwatch_scorers.models._source import ENTAILMENT, RERANKER, ModelUnavailable, entailment_source
+from groundwatch_scorers.models._source import ENTAILMENT, RERANKER, entailment_source
 
 _REMEMBERED_PAIRS = 128
 _REMEMBERED_WORDS = 20_000

@@ -9,9 +9,9 @@ import numpy as np
 import onnx
 from safetensors import safe_open
 
+from groundwatch_scorers.errors import ModelUnavailable
 from groundwatch_scorers.models._encoder import CONFIG, GRAPH, TOKENIZER, WORDS, Encoder, Floats
 from groundwatch_scorers.models._graph import Graph
-from groundwatch_scorers.models._source import ModelUnavailable
 
 _WEIGHTS = "graph.weights"
 _PREFIXES = {"deberta-v2": "deberta", "bert": "bert", "roberta": "roberta", "xlm-roberta": "roberta"}

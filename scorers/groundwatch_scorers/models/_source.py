@@ -6,11 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from groundwatch_scorers.errors import ModelUnavailable
+
 FILES = ("config.json", "tokenizer.json", "model.safetensors")
-
-
-class ModelUnavailable(RuntimeError):
-    """The message says what failed and how to fix it."""
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,6 @@ from groundwatch_collector.redaction import Redactor
 from groundwatch_scorers import ModelUnavailable
 from groundwatch_scorers.score import Score
 from groundwatch_server.errors import UserError
-from groundwatch_server.golden.from_trace import golden_row
 from groundwatch_server.redaction_key import FINGERPRINT, open_redactor
 from groundwatch_server.regression.values import Regression
 from groundwatch_server.review import recording
@@ -131,6 +130,8 @@ def can_score_now(stored: StoredTrace) -> bool:
 
 def golden_line(db: sa.Connection, stored: StoredTrace) -> bytes:
     """One line of a golden set, with people's verdicts over the judge's."""
+    from groundwatch_server.golden.from_trace import golden_row  # brings the models' libraries
+
     trace, score = _scored(stored)
     if not trace.query.strip():
         raise HTTPException(409, "A golden row needs a question, and this trace has none.")

@@ -1,10 +1,11 @@
 """The judge as the server uses it."""
 
 import logging
+from typing import TYPE_CHECKING
 
 from groundwatch import Trace
 from groundwatch.checks import Check
-from groundwatch_scorers import ModelUnavailable, Scorer
+from groundwatch_scorers import ModelUnavailable
 from groundwatch_scorers.score import Score
 from groundwatch_server.runtime import Runtime
 from groundwatch_server.settings import Settings
@@ -13,6 +14,9 @@ from groundwatch_server.store.outcomes import Judged
 from groundwatch_server.store.reviews import calibrated_thresholds
 from groundwatch_server.store.traces import StoredTrace
 from groundwatch_server.workers.loop import Stopping
+
+if TYPE_CHECKING:
+    from groundwatch_scorers import Scorer
 
 RETRY_SECONDS = 30
 CITING = "cites:"
@@ -23,7 +27,7 @@ log = logging.getLogger(__name__)
 class Judge:
     """A scorer that follows the store: its calibrated thresholds, and which services have begun to cite."""
 
-    def __init__(self, scorer: Scorer, settings: Settings, store: Store) -> None:
+    def __init__(self, scorer: "Scorer", settings: Settings, store: Store) -> None:
         self.scorer = self._uncalibrated = scorer
         self._thresholds: dict[str, float] = {}
         self._citation_checks = settings.citation_checks

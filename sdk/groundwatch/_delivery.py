@@ -21,7 +21,8 @@ from groundwatch.wire import TRACE_ATTRIBUTE
 MAX_QUEUED_CHARS = 32_000_000
 MAX_BATCH_CHARS = 1_000_000
 SPAN_OVERHEAD_CHARS = 1_000
-LINGER_SECONDS = 0.5
+LINGER_SECONDS = 0.02
+"""Short, because a server such as uvicorn ends by a signal a moment after its last reply, and runs no exit hook."""
 REQUEST_SECONDS = 10
 MAX_RETRY_SECONDS = 5
 RETRYABLE = (408, 429, 502, 503, 504)

@@ -10,7 +10,7 @@ class JudgeSettings(BaseModel):
     """Judge"""
 
     models_dir: Path | None = Field(
-        None, description="A folder written by `groundwatch models`. Without it, models come from the Hub's cache."
+        None, description="A folder written by `groundwatch models`. Without it, `~/.cache/groundwatch/models`."
     )
     entailment_model: str | None = Field(None, description="Your own entailment model: a Hub id or a folder.")
     judge_threads: int = Field(1, ge=1, description="Threads for each scorer's models.")

@@ -6,7 +6,8 @@ import pytest
 import sqlalchemy as sa
 
 from groundwatch import Citation, Message, Passage
-from groundwatch_scorers.score import Conflict, Evidence
+from groundwatch.checks import Check
+from groundwatch_scorers.score import Conflict, Evidence, Tally
 from groundwatch_server.regression.monitor import take_new_scores
 from groundwatch_server.store import erasure, outcomes
 from groundwatch_server.web.card import pieces, render_card
@@ -93,6 +94,26 @@ def test_a_regression_names_the_passage_that_went_missing_and_can_be_accepted(cl
     form = {name: regression[name] for name in ("service", "environment", "variant")} | {"action": "accept"}
     assert client.post("/variants", data=form | {"variant": "nope"}).status_code == 404
     assert "No regression is firing" in client.post("/variants", data=form).text
+
+
+@pytest.mark.parametrize("check", Check)
+def test_a_regression_shows_failing_answers_that_have_no_unsupported_claim(client, runtime, check):
+    pairs = []
+    for n in range(120):
+        bad = n >= 60
+        score = {"checks": {check: Tally(checked=1, failed=bad, probability=0.9 if bad else 0.1)}}
+        score |= {"claims": ()} if n % 2 else {}
+        own = {"config": {"prompt": bad}, "query": f"Question {n % 40}?"}
+        pairs.append(judged(f"t{n}", minutes_ago=(120 - n) / 60, score=score, **own))
+    store_all(runtime.store, *pairs)
+    take_new_scores(runtime, time.time())
+
+    (regression,) = client.get("/api/regressions").json()
+    for language in ("en", "ko"):
+        headers = {"Accept-Language": language}
+        assert pairs[-1][0].answer in client.get(f"/regressions/{regression['id']}", headers=headers).text
+        for path in ("/", "/regressions", "/traces", "/traces/t118", "/traces/t119", "/gaps", "/review", "/judge"):
+            assert client.get(path, headers=headers).status_code == 200
 
 
 @pytest.mark.parametrize("language", ["en", "ko"])

@@ -123,7 +123,7 @@ class _Worker:
                 counts.add_pipeline(db, {event: amount for event, amount in events.items() if amount})
                 for partition, latest in dict(sorted(dropped, key=lambda item: item[1])).items():
                     latest = max(latest, _counted_until(db, partition.number))
-                    shared.put(db, COUNTED_MARK.format(partition.number), {"time": latest})
+                    shared.put(db, COUNTED_MARK.format(partition.number), latest)
             return [Message(entry.id) for entry in waiting]
 
         if ids := self._reader.patiently(write):
@@ -141,5 +141,4 @@ class _Worker:
 
 
 def _counted_until(db: sa.Connection, partition: int) -> float:
-    mark = shared.get(db, COUNTED_MARK.format(partition))
-    return float(mark["time"]) if mark else 0
+    return float(shared.get(db, COUNTED_MARK.format(partition)) or 0)

@@ -126,7 +126,8 @@ def short_answers(shared: Path, name: str, count: int) -> Iterator[Example]:
 
 def policies() -> Iterator[Example]:
     """Answers of one to six claims against their passage, in each language, among others; at times without it."""
-    topics = [block.splitlines() for block in Path(__file__).with_name("policies.txt").read_text().split("\n\n")[1:]]
+    files = sorted(Path(__file__).with_name("policies").glob("*.txt"))
+    topics = [block.splitlines() for file in files for block in file.read_text().strip().split("\n\n")[1:]]
     texts = [{True: topic[1][2:].replace("\\n", "\n"), False: topic[2][2:].replace("\\n", "\n")} for topic in topics]
     for n, (questions, _, _, *lines) in enumerate(topics):
         chance = random.Random(questions)

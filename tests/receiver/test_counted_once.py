@@ -68,6 +68,37 @@ def test_the_sdks_record_after_the_verdict_changes_no_count(store):
         assert counts.read_outcomes(db, counts.Resolution.LIVE_TOTAL, ["outcome"]) == {("scored",): 1}
 
 
+def test_a_trace_superseded_while_it_is_judged_waits_for_a_score_of_its_new_text(store):
+    (old,) = store_all(store, questions(OpenInference(trace_id=TRACE_ID).ask()))
+    with store.write() as db:
+        queued_again = intake.admit(db, [intake.Arrival.of(from_sdk(TRACE_ID), time.time())], max_variants=20)
+    with store.write() as db:
+        assert outcomes.settle(db, [outcomes.Judged(old.entry, old.trace, a_score(TRACE_ID, failed=1))]) == []
+        (new,) = traces.load(db)
+        assert ([new.entry], new.score) == (queued_again, None)
+        outcomes.settle(db, [outcomes.Judged(new.entry, new.trace, a_score(TRACE_ID))])
+        totals = counts.read_counts(db, counts.Resolution.LIVE_TOTAL, ["service"])
+    assert {key: (sums.scored, sums.failed) for key, sums in totals.items()} == {("named-in-init",): (1, 0)}
+
+
+def test_a_trace_superseded_while_it_is_rescored_keeps_no_score_of_its_old_text(store):
+    (old,) = store_all(store, questions(OpenInference(trace_id=TRACE_ID).ask()))
+    with store.write() as db:
+        (entry,) = outcomes.settle(db, [outcomes.Judged(old.entry, old.trace, a_score(TRACE_ID))])
+    store_all(store, [from_sdk(TRACE_ID)])
+    with store.write() as db:
+        outcomes.rescore(db, [outcomes.Judged(entry, old.trace, a_score(TRACE_ID, judge="j2"))])
+        assert traces.get(db, TRACE_ID).score is None
+
+
+def test_a_trace_superseded_while_it_is_sampled_out_counts_under_its_new_service(store):
+    (old,) = store_all(store, questions(OpenInference(trace_id=TRACE_ID).ask()))
+    store_all(store, [from_sdk(TRACE_ID)])
+    with store.write() as db:
+        outcomes.settle(db, sampled_out=[old.entry])
+        assert counts.read_outcomes(db, counts.Resolution.LIVE_TOTAL, ["service"]) == {("named-in-init",): 1}
+
+
 def test_the_sdks_record_brings_no_forgotten_text_back(store):
     store_all(store, questions(OpenInference().ask(extra={"user.id": "u1"})))
     with store.write() as db:

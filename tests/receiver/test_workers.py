@@ -1,4 +1,4 @@
-"""The assembler's and the raw topic's loops, on the embedded bus."""
+"""The workers' loops, on the embedded bus."""
 
 import threading
 from contextlib import closing, contextmanager
@@ -9,7 +9,9 @@ from groundwatch_server.receiver.raw_topic import read_raw_topic
 from groundwatch_server.receiver.receiver import Receiver
 from groundwatch_server.store import counts, traces
 from groundwatch_server.workers.assembler import run_assembler
+from groundwatch_server.workers.scorer import run_scorer
 from tests.collector.stacks import OpenInference, as_json, records
+from tests.support.stored import a_trace, admit
 from tests.support.waiting import wait_until
 
 
@@ -66,3 +68,14 @@ def test_the_raw_topic_is_redacted_on_its_way_and_its_dead_letters_hold_no_text(
     assert [record.key for record in forwarded] == [stack.trace_id for stack in stacks]
     assert not any(b"010-2345" in record.value for record in [*forwarded, letter])
     assert letter.headers["offset"] == "2"
+
+
+def test_a_queued_trace_that_turned_out_unscorable_gets_no_verdict(runtime, scorer):
+    """As when its id was queued, and then a better record showed that the answer was cut off."""
+    admit(runtime.store, a_trace(), reason="answer_cut_off", detail="the answer reached the model's token limit")
+    runtime.bus.publish(Topic.TRACES, [Message("t1")])
+    runtime.scorer = lambda: scorer
+    with running(runtime, run_scorer):
+        wait_until(lambda: not runtime.bus.backlog(Topic.TRACES).records)
+    with runtime.store.read() as db:
+        assert traces.get(db, "t1").score.reason == "answer_cut_off"

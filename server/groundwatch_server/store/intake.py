@@ -55,7 +55,7 @@ def stored_name(name: str) -> str:
 def admit(db: sa.Connection, arrivals: Sequence[Arrival], max_variants: int) -> list[Entry]:
     """Returns those that wait for a scorer, repeats included: the first try may have died before queueing them.
 
-    A trace that was replaced after it had been counted is among them, since its score went with its old text.
+    A trace that was superseded after it had been counted is among them, since its score went with its old text.
     """
     if not arrivals:
         return []

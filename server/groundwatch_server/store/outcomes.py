@@ -1,6 +1,6 @@
 """Recording what became of a trace: once, together with its score and its counts."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import sqlalchemy as sa
@@ -12,7 +12,7 @@ from groundwatch_server.rates import tallies
 from groundwatch_server.store import counts, marks, observations
 from groundwatch_server.store.sql import insert
 from groundwatch_server.store.tables import scores, texts, traces
-from groundwatch_server.store.traces import SIGNAL_BITS, Entry
+from groundwatch_server.store.traces import ENTRY_COLUMNS, SIGNAL_BITS, Entry, load
 
 
 @dataclass(frozen=True)
@@ -25,28 +25,36 @@ class Judged:
 
 
 def settle(db: sa.Connection, judged: Sequence[Judged] = (), sampled_out: Sequence[Entry] = ()) -> list[Entry]:
-    """Returns the traces that were settled now. One that already has an outcome changes nothing."""
-    decided = [replace(entry, outcome=Outcome.SAMPLED_OUT.value) for entry in sampled_out]
-    for item in judged:
+    """Returns the traces that were settled now.
+
+    One that already has an outcome changes nothing. One that was superseded while it was judged goes on waiting, and
+    the assembler queues it again.
+    """
+    # The entries as they are now, since a better record may have moved one to another service or variant.
+    locked = _lock(db, [*(entry.seq for entry in sampled_out), *(item.entry.seq for item in judged)])
+    waiting = {entry.seq: entry for entry in locked if entry.outcome is None}
+    settled = {
+        entry.seq: replace(waiting[entry.seq], outcome=Outcome.SAMPLED_OUT.value)
+        for entry in sampled_out
+        if entry.seq in waiting
+    }
+    fresh = []
+    for item in _not_superseded(db, [item for item in judged if item.entry.seq in waiting]):
         outcome = Outcome.SCORED if item.score.scored else Outcome.UNSCORABLE
-        decided.append(replace(item.entry, outcome=outcome.value, reason=item.score.reason, weight=item.weight))
-    by_seq = {entry.seq: entry for entry in decided}
-    waiting = sa.select(traces.c.seq).where(traces.c.seq.in_(by_seq), traces.c.outcome.is_(None))
-    settled = {seq: by_seq[seq] for seq in db.scalars(waiting.order_by(traces.c.seq).with_for_update(key_share=True))}
+        entry = replace(waiting[item.entry.seq], outcome=outcome.value, reason=item.score.reason, weight=item.weight)
+        settled[entry.seq] = entry
+        fresh.append(replace(item, entry=entry))
     if not settled:
         return []
     rows = [{"at": e.seq, "outcome": e.outcome, "reason": e.reason, "weight": e.weight} for e in settled.values()]
     db.execute(traces.update().where(traces.c.seq == sa.bindparam("at")), rows)
 
-    fresh = {
-        item.entry.seq: replace(item, entry=settled[item.entry.seq]) for item in judged if item.entry.seq in settled
-    }
-    save_scores(db, list(fresh.values()))
-    scored = [item for item in fresh.values() if item.score.scored]
+    _save_scores(db, fresh)
+    scored = [item for item in fresh if item.score.scored]
     counts.add_scores(db, [(item.entry, item.score) for item in scored])
     counts.add_outcomes(db, settled.values())
     observations.add(db, [(item.entry, item.trace, item.score) for item in scored])
-    return list(settled.values())
+    return sorted(settled.values(), key=lambda entry: entry.seq)
 
 
 def rescore(db: sa.Connection, judged: Sequence[Judged]) -> None:
@@ -54,14 +62,32 @@ def rescore(db: sa.Connection, judged: Sequence[Judged]) -> None:
 
     Only a trace of the original sample joins the new judge's counts: one scored because somebody asked is no sample.
     """
-    sampled = [item for item in judged if item.entry.outcome == Outcome.SCORED]
-    saved = save_scores(db, sampled)
-    counts.add_scores(db, [(item.entry, item.score) for item in saved], rescored=True)
-    save_scores(db, [item for item in judged if item.entry.outcome not in (None, Outcome.SCORED)])
+    saved = save_scores(db, [item for item in judged if item.entry.outcome])
+    sampled = [(item.entry, item.score) for item in saved if item.entry.outcome == Outcome.SCORED]
+    counts.add_scores(db, sampled, rescored=True)
 
 
 def save_scores(db: sa.Connection, judged: Sequence[Judged]) -> list[Judged]:
-    """Returns those that were new. A score quotes its trace, so none is kept for a trace forgotten meanwhile."""
+    """Saves the scores of settled traces, and counts nothing. Returns those that were new."""
+    _lock(db, [item.entry.seq for item in judged])
+    return _save_scores(db, _not_superseded(db, judged))
+
+
+def _lock(db: sa.Connection, seqs: Collection[int]) -> list[Entry]:
+    """Until the transaction ends, nobody else settles or supersedes these traces."""
+    rows = sa.select(*ENTRY_COLUMNS).where(traces.c.seq.in_(seqs)).order_by(traces.c.seq)
+    return [Entry(*row) for row in db.execute(rows.with_for_update(key_share=True))]
+
+
+def _not_superseded(db: sa.Connection, judged: Sequence[Judged]) -> list[Judged]:
+    """Each trace once, unless its stored text is now another than the one that was judged."""
+    by_seq = {item.entry.seq: item for item in judged}
+    now = load(db, traces.c.seq.in_(by_seq)) if by_seq else []
+    return [by_seq[stored.entry.seq] for stored in now if stored.trace in (None, by_seq[stored.entry.seq].trace)]
+
+
+def _save_scores(db: sa.Connection, judged: Sequence[Judged]) -> list[Judged]:
+    """A score quotes its trace, so none is kept for a trace forgotten meanwhile."""
     if not judged:
         return []
     by_seq = {item.entry.seq: item for item in judged}

@@ -1,7 +1,7 @@
 """The scorer role: sample the waiting traces, judge them, and settle each once."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from functools import partial
 
 import sqlalchemy as sa
@@ -31,12 +31,12 @@ def run_scorer(runtime: Runtime) -> None:
     with reading(runtime.bus, Topic.TRACES, runtime.stop) as reader:
         queue = _Queue(runtime, reader)
         while not runtime.stop.is_set():
-            replaced = queue.fill()
-            if judge and replaced:
-                reader.patiently(partial(_score_replaced, runtime.store, judge, replaced))
+            superseded = queue.fill()
+            if judge and superseded:
+                reader.patiently(partial(_score_superseded, runtime.store, judge, superseded))
             if queue.entries:
                 planned = reader.patiently(lambda: sampler.plan(queue.entries.values()))
-                reader.patiently(partial(_settle, runtime, judge, sampler, planned))
+                reader.patiently(partial(_settle, runtime, judge, sampler, planned, queue.entries))
                 queue.remove(planned.seqs)
             queue.commit()
             if judge and time.monotonic() >= next_rescore:
@@ -57,7 +57,7 @@ class _Queue:
 
     def fill(self) -> list[int]:
         """Reads ahead, since the sampler must see how much is waiting. Returns the settled traces that lack a score."""
-        replaced: list[int] = []
+        superseded: list[int] = []
         consumer = self._reader.consumer
         while len(self.entries) < MAX_WAITING and not self._runtime.stop.is_set():
             timeout = 0 if self.entries else POLL_SECONDS
@@ -67,10 +67,10 @@ class _Queue:
                 self._read_to.pop(partition, None)
                 self._committed.pop(partition, None)
             if records:
-                replaced += self._reader.patiently(partial(self._add, records))
+                superseded += self._reader.patiently(partial(self._add, records))
             if len(records) < _POLL_RECORDS:
                 break
-        return replaced
+        return superseded
 
     def remove(self, seqs: Collection[int]) -> None:
         for seq in seqs:
@@ -88,28 +88,31 @@ class _Queue:
         with self._runtime.store.read() as db:
             found = {entry.id: entry for entry in stored.entries(db, traces.c.id.in_({r.key for r in records}))}
             judged = [e.seq for e in found.values() if e.outcome in (Outcome.SCORED, Outcome.UNSCORABLE)]
-            lost_score = sa.select(traces.c.seq).where(traces.c.seq.in_(judged), traces.c.judge.is_(None))
-            replaced = list(db.scalars(lost_score)) if judged else []
+            # A record that came with the reason why it is unscorable has a detail, and gets no score.
+            scorable = sa.select(traces.c.seq).join(texts).where(texts.c.detail.is_(None))
+            lost_score = scorable.where(traces.c.seq.in_(judged), traces.c.judge.is_(None))
+            superseded = list(db.scalars(lost_score)) if judged else []
         for record in records:
             if (entry := found.get(record.key)) and entry.outcome is None and entry.seq not in self.entries:
                 self.entries[entry.seq], self._places[entry.seq] = entry, (record.partition, record.offset)
         self._read_to |= next_offsets(records)
-        return replaced
+        return superseded
 
 
-def _settle(runtime: Runtime, judge: Judge | None, sampler: Sampler, planned: Round) -> None:
+def _settle(
+    runtime: Runtime, judge: Judge | None, sampler: Sampler, planned: Round, waiting: Mapping[int, Entry]
+) -> None:
     began = time.perf_counter()
-    # Read again: meanwhile another scorer may have settled a trace, or a better record replaced it.
+    # Read again: meanwhile another scorer may have settled a trace, or a better record superseded it.
     with runtime.store.read() as db:
         sampled = [item for item in stored.load(db, traces.c.seq.in_(planned.weights)) if item.entry.outcome is None]
-        sampled_out = stored.entries(db, traces.c.seq.in_(planned.sampled_out)) if planned.sampled_out else []
     judged, judging = [], time.perf_counter()
     if judge and sampled:
         judge.refresh()
         judged = [judge.judge(item, planned.weights[item.entry.seq]) for item in sampled]
     seconds = time.perf_counter() - judging
     with runtime.store.write() as db:
-        settled = outcomes.settle(db, judged, sampled_out)
+        settled = outcomes.settle(db, judged, [waiting[seq] for seq in planned.sampled_out])
         if judged:
             counts.add_pipeline(db, {("judge_seconds", ""): seconds, ("judged", ""): len(judged)})
         if not runtime.settings.store_sampled_out:
@@ -118,11 +121,11 @@ def _settle(runtime: Runtime, judge: Judge | None, sampler: Sampler, planned: Ro
     sampler.took(time.perf_counter() - began, len(judged))
 
 
-def _score_replaced(store: Store, judge: Judge, seqs: Collection[int]) -> None:
+def _score_superseded(store: Store, judge: Judge, seqs: Collection[int]) -> None:
     """A better record took the place of one that was already counted. It gets a score to show, and counts no more."""
     with store.read() as db:
         items = stored.load(db, traces.c.seq.in_(seqs))
-    judged = [judge.judge(item) for item in items if item.trace and item.trace.context is not None]
+    judged = [judge.judge(item) for item in items if item.trace]
     with store.write() as db:
         outcomes.save_scores(db, judged)
 

@@ -5,6 +5,7 @@ passage and left alone in the answer would make a true claim look unsupported. E
 with a cheap scan and runs its patterns only there, so time is linear in the text.
 """
 
+import math
 import re
 import string
 from collections.abc import Callable, Iterator
@@ -45,16 +46,16 @@ def _emails(text: str) -> Iterator[Found]:
 
 
 _DASHES, _SPACES = "‐‑‒–—−－", "\u00a0\u202f\u3000"
-_DIGIT_RUN = re.compile(rf"[0-9０-９](?:[ ().{_SPACES}{_DASHES}-]{{0,3}}[0-9０-９]){{8,}}+")
+_DIGIT_RUN = re.compile(rf"[0-9０-９](?:[ ()./／{_SPACES}{_DASHES}-]{{0,3}}[0-9０-９]){{8,}}+")
 _PLAIN = str.maketrans(
-    "０１２３４５６７８９＋" + _DASHES + _SPACES, "0123456789+" + "-" * len(_DASHES) + " " * len(_SPACES)
+    "０１２３４５６７８９＋／" + _DASHES + _SPACES, "0123456789+/" + "-" * len(_DASHES) + " " * len(_SPACES)
 )
 _MARGIN = 8
 
 # Not the middle of a longer number or of a UUID.
 _BEFORE = r"(?<![0-9])(?<![0-9]-)"
 _AFTER = r"(?![0-9]|-[0-9a-f]{4})"
-_GAP = r"(?: ?[.-] ?| )?"
+_GAP = r"(?: ?[./-] ?| )?"
 
 
 def _number(pattern: str) -> re.Pattern[str]:
@@ -67,6 +68,12 @@ def _korean_phone(digits: str) -> str:
 
 def _american_phone(digits: str) -> str:
     return "1" + digits[-10:]
+
+
+def _american_phone_with_slashes(digits: str) -> str | None:
+    """Sizes and prices in a row, such as 256/512/1024, share a factor."""
+    parts = map(int, (digits[-10:-7], digits[-7:-4], digits[-4:]))
+    return _american_phone(digits) if math.gcd(*parts) < 10 else None
 
 
 def _card(digits: str) -> str | None:
@@ -98,11 +105,13 @@ _NUMBERS: tuple[tuple[str, re.Pattern[str], Callable[[str], str | None]], ...] =
         ),
         _american_phone,
     ),
-    ("PHONE", _number(r"\+[2-9](?:[ ()-]{0,2}\d){8,10}\d{0,4}"), str),
+    ("PHONE", _number(r"(?:1[ /-])?[2-9]\d\d ?/ ?\d{3} ?[/-] ?\d{4}"), _american_phone_with_slashes),
+    ("PHONE", _number(r"\+[2-9](?:[ ()/-]{0,2}\d){8,10}\d{0,4}"), str),
     ("PHONE", _number(r"0[1-9]\d{0,2}[ -]\d{3,4}[ -]\d{4}|0[1-9]\d{3} \d{3} ?\d{3}"), str),
 )
 _DECIMAL_OR_HASH_BEFORE = re.compile(r"(?:[0-9]\.|(?<![g-z])[0-9a-f]{5}[a-f])\Z")
 _DECIMAL_OR_HASH_AFTER = re.compile(r"\.[0-9]|[a-f][0-9a-f]{5}")
+_DAY_OR_MONTH_BEFORE = re.compile(r"(?<![0-9])[0-9]{1,2}/\Z")
 _CURRENCY_BEFORE = re.compile(r"(?:[$₩€£¥]|KRW|USD) ?\Z")
 _CURRENCY_AFTER = re.compile(r" ?(?:원(?![하래본장격무])|달러|KRW|USD|won\b(?!')|dollars\b)")
 
@@ -122,10 +131,13 @@ def _numbers(text: str) -> Iterator[Found]:
 
 
 def _is_other_number(before: str, written: str, text: str, end: int) -> bool:
-    """Digits with no grouping of their own may be an amount, a decimal or part of a hash."""
-    if not written.lstrip("+").isdigit():
+    """Bare digits may be an amount, a decimal or part of a hash; those with slashes, amounts or the end of a date."""
+    if "/" in written:
+        if _DAY_OR_MONTH_BEFORE.search(before):
+            return True
+    elif not written.lstrip("+").isdigit():
         return False
-    if _DECIMAL_OR_HASH_BEFORE.search(before) or _DECIMAL_OR_HASH_AFTER.match(text, end):
+    elif _DECIMAL_OR_HASH_BEFORE.search(before) or _DECIMAL_OR_HASH_AFTER.match(text, end):
         return True
     return not written.startswith("0") and bool(_CURRENCY_BEFORE.search(before) or _CURRENCY_AFTER.match(text, end))
 

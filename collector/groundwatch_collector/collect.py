@@ -2,13 +2,14 @@
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import lru_cache
 from itertools import accumulate
 from typing import Any
 
+import orjson
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
     ExportTraceServiceRequest,
     ExportTraceServiceResponse,
@@ -20,6 +21,8 @@ from groundwatch.wire import TRACE_ATTRIBUTE
 from groundwatch_collector import spans
 from groundwatch_collector.conventions import is_read
 from groundwatch_collector.limits import Limits
+from groundwatch_collector.otlp import BodyTooLarge
+from groundwatch_collector.questions import is_read_from_resource
 from groundwatch_collector.redaction import Redactor, is_secret_name
 from groundwatch_collector.spans import Span
 
@@ -65,13 +68,18 @@ class Collector:
         self._rule = lru_cache(maxsize=8192)(self._rule_for)
 
     def collect(self, request: ExportTraceServiceRequest) -> Collected:
+        """Raises `BodyTooLarge`."""
         collected = Collected()
         traces: dict[bytes, list[Span]] = defaultdict(list)
         redacted: dict[str, str] = {}  # Spans repeat the same texts many times.
         may_be_too_big = request.ByteSize() > self._limits.max_span_bytes
+        repeated_bytes = 0
         for resource_spans in request.resource_spans:
-            resource = Span("", "", 0, 0, {}, {})
-            self._fill(resource, _smallest(resource_spans.resource.attributes), redacted)
+            resource = self._resource(resource_spans.resource.attributes, redacted)
+            span_count = sum(len(scope_spans.spans) for scope_spans in resource_spans.scope_spans)
+            repeated_bytes += span_count * len(orjson.dumps(resource))
+            if repeated_bytes > self._limits.max_body_bytes:
+                raise _resource_too_large(self._limits)
             for scope_spans in resource_spans.scope_spans:
                 for sent in scope_spans.spans:
                     trace_id, span_id = sent.trace_id, sent.span_id
@@ -83,22 +91,28 @@ class Collector:
                         collected.rejected[Rejection.TOO_MANY_SPANS] += 1
                         trace[-1].refused = Rejection.TOO_MANY_SPANS.explain(self._limits)
                         continue
-                    span = _outline(sent, resource.attributes)
-                    if may_be_too_big and sum(map(_size, _read(sent.attributes))) > self._limits.max_span_bytes:
+                    span = _outline(sent, resource)
+                    if may_be_too_big and _read_bytes(sent.attributes) > self._limits.max_span_bytes:
                         # Its short attributes go on, so that its trace is counted with the reason.
                         collected.rejected[Rejection.SPAN_TOO_LARGE] += 1
                         span.refused = Rejection.SPAN_TOO_LARGE.explain(self._limits)
                         if any(attribute.key == TRACE_ATTRIBUTE for attribute in sent.attributes):
                             span.attributes[TRACE_ATTRIBUTE] = ""
-                    self._fill(span, _smallest(sent.attributes) if span.refused else sent.attributes, redacted)
+                    self._fill(span, _smallest(sent.attributes, is_read) if span.refused else sent.attributes, redacted)
                     trace.append(span)
         for trace_id, trace in traces.items():
             collected.records += [(trace_id.hex(), record) for record in spans.encode(trace)]
         return collected
 
+    def _resource(self, attributes: Iterable[KeyValue], redacted: dict[str, str]) -> dict[str, Any]:
+        holder = Span("", "", 0, 0, {}, {})
+        self._fill(holder, _smallest(attributes, is_read_from_resource), redacted)
+        return holder.attributes
+
     def _rule_for(self, key: str) -> tuple[str, bool] | None:
         """The key as it is kept and whether it names a secret, or None to leave the attribute out."""
-        return (self._redactor.text(key), is_secret_name(key)) if is_read(key) else None
+        wanted = is_read(key) or is_read_from_resource(key)
+        return (self._redactor.text(key), is_secret_name(key)) if wanted else None
 
     def _fill(self, span: Span, attributes: Iterable[KeyValue], redacted: dict[str, str]) -> None:
         kept = span.attributes
@@ -120,12 +134,20 @@ class Collector:
                 span.longest_keys.append(key)
 
 
-def _read(attributes: Iterable[KeyValue]) -> list[KeyValue]:
-    return [attribute for attribute in attributes if is_read(attribute.key)]
+def _resource_too_large(limits: Limits) -> BodyTooLarge:
+    return BodyTooLarge(
+        f"the resource's attributes, which are kept with each span, come to over {limits.max_body_bytes:,} bytes; "
+        "shorten its groundwatch.config.* values, lower OTEL_BSP_MAX_EXPORT_BATCH_SIZE "
+        "or raise GROUNDWATCH_MAX_BODY_BYTES"
+    )
 
 
-def _smallest(attributes: Iterable[KeyValue]) -> list[KeyValue]:
-    ordered = sorted(_read(attributes), key=_size)
+def _read_bytes(attributes: Iterable[KeyValue]) -> int:
+    return sum(_size(attribute) for attribute in attributes if is_read(attribute.key))
+
+
+def _smallest(attributes: Iterable[KeyValue], wanted: Callable[[str], bool]) -> list[KeyValue]:
+    ordered = sorted((attribute for attribute in attributes if wanted(attribute.key)), key=_size)
     return ordered[: bisect_right(list(accumulate(map(_size, ordered))), _SMALL_ATTRIBUTES_BYTES)]
 
 

@@ -13,7 +13,7 @@ MAX_REQUEST_VALUES = 4_000_000
 @dataclass(frozen=True)
 class Limits:
     max_body_bytes: int = 64 * MIB
-    """Applies to a request as sent, and again after decompression."""
+    """Applies to a request as sent, after decompression, and to its resource attributes counted for each span."""
     max_span_bytes: int = 8 * MIB
     max_trace_spans: int = 10_000
     max_trace_bytes: int = 32 * MIB

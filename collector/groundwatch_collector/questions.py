@@ -42,6 +42,10 @@ class Question:
     detail: str | None = None
 
 
+def is_read_from_resource(key: str) -> bool:
+    return key.startswith((_CONFIG, "service.name", "service.version", "deployment.environment"))
+
+
 def common_fields(trace_id: str, spans: list[Span], origin: Origin) -> dict[str, Any]:
     """The fields of a Trace that every convention has in the same place. Earlier spans have the last word."""
     resource = spans[0].resource

@@ -2,7 +2,7 @@
 
 import hmac
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -24,6 +24,8 @@ _SECRET_KEY = re.compile(rf"(?:{_detectors.SECRET_NAME}|authorization)$", re.IGN
 # Any number of backslashes, because JSON sits inside JSON.
 _ESCAPE = re.compile(r"""\\++(?:u([0-9a-fA-F]{4})|([nrtbf"'/]))?""")
 _AWKWARD_ESCAPE = re.compile(r"""\\(?![nrtbf"'/]|u[0-9a-fA-F]{4})""")
+# A soft hyphen, zero-width characters, and the direction marks that come with a number copied from a contact.
+_INVISIBLE = re.compile("[\u00ad\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", '"': '"', "'": "'", "/": "/"}
 
 
@@ -88,6 +90,17 @@ class Redactor:
         return f"{kind}_{digest.hex()[:_PSEUDONYM_LETTERS].translate(_LETTERS)}"
 
     def _find(self, text: str) -> list[Found]:
+        """An invisible character may lie inside a value, or be all that parts it from the next, so both are tried."""
+        found = self._find_as_written(text)
+        if text.isascii() or not _INVISIBLE.search(text):
+            return found
+        gaps = [match.start() - count for count, match in enumerate(_INVISIBLE.finditer(text))]
+        return found + [
+            Found(start + bisect_right(gaps, start), end + bisect_left(gaps, end), kind, value)
+            for start, end, kind, value in self._find_as_written(_INVISIBLE.sub("", text))
+        ]
+
+    def _find_as_written(self, text: str) -> list[Found]:
         found = _detectors.find(text)
         for kind, pattern in self._patterns:
             group = pattern.groupindex.get("value", 0)

@@ -31,6 +31,10 @@ START_NANOSECONDS = int(time.time() - 3600) * 10**9
 REDACTOR = Redactor(b"a key for tests")
 
 
+def pick(*names):
+    return {name: DOCUMENTS[name] for name in names}
+
+
 def numbered(documents):
     return "\n\n".join(f"[{number}] {text}" for number, text in enumerate(documents.values(), 1))
 
@@ -269,3 +273,9 @@ def questions(stack, limits=None):
 def only_question(stack, limits=None):
     (question,) = questions(stack, limits)
     return question
+
+
+def assert_read(question, documents=DOCUMENTS, query=QUESTION, answer=ANSWER):
+    assert (question.reason, question.detail) == (None, None)
+    assert (question.trace.query, question.trace.answer) == (query, answer)
+    assert [passage.text for passage in question.trace.context] == list(documents.values())

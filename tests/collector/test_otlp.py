@@ -91,6 +91,23 @@ def test_spans_with_bad_ids_are_a_partial_success():
     assert "16 bytes" in partial.error_message
 
 
+def test_a_small_request_whose_resource_would_multiply_is_refused():
+    stack = OpenInference({"groundwatch.config.prompt": "Answer briefly. " * 400})
+    for _ in range(20):
+        with stack.span():
+            pass
+    assert stack.request().ByteSize() < 10_000
+    assert len(records(stack.spans, Limits(max_body_bytes=140_000))) == 20
+    with pytest.raises(otlp.BodyTooLarge, match=r"resource's attributes.* 100,000 bytes"):
+        records(stack.spans, Limits(max_body_bytes=100_000))
+
+
+def test_only_what_is_read_of_a_resource_goes_with_its_spans():
+    stack = OpenInference({"groundwatch.config.index": "v2", "metadata": "{}", "llm.notes": "Long. " * 1000}).ask()
+    ((_, record),) = records(stack.spans)
+    assert spans.decode(record)[0].resource == {"service.name": "library-bot", "groundwatch.config.index": "v2"}
+
+
 def test_a_large_trace_is_divided_into_records_that_kafka_takes():
     stack = OpenInference().ask(documents={"manual": "A long manual. " * 40_000})
     sent = records(stack.spans)

@@ -13,13 +13,22 @@ PSEUDONYM = "[A-Z]+_[bcdfghjkmnpqrstv]{12}"
 SPELLINGS = {
     "a mobile": ["010-2345-6789", "01023456789", "010 2345 6789", "+82 10-2345-6789", "+82-010.2345.6789"],
     "a mobile in wide digits": ["011-234-5678", "０１１－２３４－５６７８", "011–234–5678", "+82 11 234 5678"],
+    "a mobile with slashes": ["010-3456-7890", "010/3456/7890", "010 / 3456-7890", "+82 10/3456/7890"],
+    "a mobile with invisible characters": [
+        "010-4567-8901",
+        "010\u200b-4567\u200b-8901",
+        "0\u200d10\u20604567\ufeff89\u00ad01",
+        "+82\u202c 10-4567-8901",
+    ],
+    "a German phone": ["+49 30 1234567", "+49 30/1234567"],
+    "an American phone with slashes": ["212-555-0147", "212/555-0147", "212/555/0147", "+1 212/555/0147"],
     "a Seoul phone": ["02-345-6789", "(02) 345-6789", "02)345-6789", "+82 2 345 6789"],
     "an American phone": ["(415) 555-0132", "415-555-0132", "415.555.0132", "+1 415 555 0132", "1-415-555-0132"],
     "a British phone": ["+44 20 7946 0958", "+442079460958"],
     "a French phone": ["+33 1 23 45 67 89"],
-    "an email": ["min.ji+hr@example.co.kr", "Min.Ji+HR@Example.co.kr"],
+    "an email": ["min.ji+hr@example.co.kr", "Min.Ji+HR@Example.co.kr", "min\u200b.ji+hr@exam\u200bple.co.kr"],
     "a registration number": ["900101-1234567", "9001011234567", "900101 - 1234567"],
-    "a card": ["4111 1111 1111 1111", "4111-1111-1111-1111", "4111111111111111"],
+    "a card": ["4111 1111 1111 1111", "4111-1111-1111-1111", "4111111111111111", "4111\u200b111111111111"],
     "an Amex card": ["3782 822463 10005", "378282246310005"],
     "an OpenAI key": ["sk-proj-" + "a1B2" * 8],
     "an AWS key": ["AKIA" + "A1B2" * 4],
@@ -32,6 +41,8 @@ UNTOUCHED = [
     "1234567890원, 2001011000000원, $4111111111111111 and +1234567890.50",
     "2026-03-01, 2026.03.01, 20260301, 01-02-2027, 2026-03-01 09:00:00 and 2026-03-01T09:00:00.123456789Z",
     "2026-01-01 - 2026-12-31, 09:00-18:00, 1500-2000 and 2023 2024 2025 2026",
+    "2026/03/01 09:00, 01/02/2027 1430, 256/512/1024 GB, 300/500/1000, $299/499/1299 and 24/7/365",
+    "a family \U0001f468\u200d\U0001f469\u200d\U0001f467 of 3\u200b000",
     "200 300 1000 and 10 000 000 000",
     "score 0.4111111111111111 at 1790000000123",
     "7e377f23-0212-3456-7890-9cbfe484be96 and 9cbfea01023456789f",
@@ -62,7 +73,7 @@ def test_what_touches_a_phone_number_does_not_hide_it(text, phone):
     assert REDACTOR.text(text.format(phone)) == text.format(REDACTOR.text(phone))
 
 
-@pytest.mark.parametrize("separator", [" ", ", ", "/", "\n", " - "])
+@pytest.mark.parametrize("separator", [" ", ", ", "/", "\n", " - ", "\u200b"])
 def test_numbers_in_a_row_are_each_replaced(separator):
     values = ["010-2345-6789", "900101-1234567", "4111 1111 1111 1111", "02-345-6789"]
     assert REDACTOR.text(separator.join(values)) == separator.join(map(REDACTOR.text, values))

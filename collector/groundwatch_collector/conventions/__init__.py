@@ -8,15 +8,14 @@ from groundwatch_collector.steps import Kind, Step
 _READERS = (openinference.read, langfuse.read, openllmetry.read, genai.read)
 
 _READ = (
-    *("groundwatch.", "service.name", "service.version", "deployment.environment", "session.id", "user.id"),
-    *("enduser.id", "error.type", "gen_ai.", "traceloop.", "langfuse.", "openinference.", "input.value"),
-    *("output.value", "metadata", "llm.", "retrieval.", "reranker."),
+    *("groundwatch.", "session.id", "user.id", "enduser.id", "gen_ai.", "traceloop.", "langfuse.", "openinference."),
+    *("input.value", "output.value", "metadata", "llm.", "retrieval.", "reranker."),
 )
 _UNREAD = ("gen_ai.task.", "gen_ai.tool.definitions", "llm.tools.", "llm.request.functions", "reranker.input_documents")
 
 
 def is_read(key: str) -> bool:
-    """Whether any reader looks at an attribute."""
+    """Whether any reader looks at an attribute of a span."""
     return key.startswith(_READ) and not key.startswith(_UNREAD)
 
 

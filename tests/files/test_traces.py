@@ -101,6 +101,18 @@ def test_deepevals_context_is_gold_evidence_and_never_what_was_retrieved(read, t
     assert "retrieval_context" in list(read_traces(tmp_path / "t.json"))[1].missing_context
 
 
+@pytest.mark.parametrize(
+    ("one", "other"), [("answer", "response"), ("query", "question"), ("retrieved_contexts", "context")]
+)
+def test_two_names_of_a_field_with_different_values_are_refused(read, one, other):
+    rows = [{"answer": "A.", one: "First.", other: second} for second in ("Second.", "First.", "")]
+    table = [list(rows[0]), *(list(row.values()) for row in rows)]
+    for differing, equal, blank in (read("t.json", json.dumps(rows)), read("t.csv", as_csv(table))):
+        assert f'"{one}" and "{other}" differ' in differing.problem
+        assert isinstance(equal, Trace)
+        assert equal == blank
+
+
 def test_passages_under_an_unknown_key_are_not_captured_and_the_keys_are_named(tmp_path):
     (tmp_path / "t.jsonl").write_text('{"answer": "A.", "chunks": ["P."]}')
     (row,) = read_traces(tmp_path / "t.jsonl")

@@ -99,6 +99,11 @@ def test_a_reference_answer_becomes_a_fact_for_each_sentence(read):
     assert row.required_facts == (("It is 3.5%; paid monthly.",), ("Ask HR.",))
 
 
+def test_listed_facts_outrank_a_reference_answer(read):
+    (row,) = read("g.csv", "question,reference,required_facts\nQ?,It is 3.5% a year.,3.5%\n")
+    assert row.required_facts == (("3.5%",),)
+
+
 def test_every_malformed_row_is_reported_with_its_row_and_column(read):
     with pytest.raises(BadGoldenSet) as raised:
         read(
@@ -127,6 +132,7 @@ def test_every_malformed_row_is_reported_with_its_row_and_column(read):
         ("g.yaml", "- question: One?\n  question: Two?", 'line 1: "question" is given again on line 2'),
         ("g.yaml", "- question: Q?\n  required_facts:\n    - Limit: 5", "quote text with a colon"),
         ("g.jsonl", '{"question": "Q?", "required_facts": [[]]}', 'line 1, column "required_facts"'),
+        ("g.csv", "question,query\nOne?,Two?\n", 'row 2: "question" and "query" differ'),
         ("g.jsonl", '{"question": ["Q?"]}', 'line 1, column "question": should be text'),
     ],
 )

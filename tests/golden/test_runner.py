@@ -49,6 +49,10 @@ def test_resuming_makes_only_the_calls_that_failed_or_were_cut_off(tmp_path):
         Journal(path, {"--bot": "y"}, True)
 
 
+def test_a_reply_may_hold_the_models_raw_response_beside_its_answer():
+    assert ask(lambda *_: {"response": {"choices": []}, "answer": "A."}, "Q?", None, 60).answer == "A."
+
+
 def test_an_async_chatbot_that_returns_langchain_documents():
     async def bot(question, as_of, top_k):
         return {"answer": f"{as_of} {top_k}", "context": [Document("P.", id="LEAVE#1", metadata={"version": 2})]}

@@ -72,12 +72,31 @@ class Columns:
 
     def keys(self, values: Mapping[str, Any]) -> dict[str, str]:
         """For each field that has a value, the key that holds it."""
-        best: dict[str, tuple[int, str]] = {}
-        for key, value in values.items():
-            if value is not None and (known := self._known.get(fold_name(key))):
-                rank, field = known
-                best[field] = min(best.get(field, (rank, key)), (rank, key))
-        return {field: key for field, (_, key) in best.items()}
+        return {field: keys[0] for field, keys in self._filled(values).items()}
+
+    def ambiguity(self, values: Mapping[str, Any]) -> str | None:
+        """What is wrong, if two names of one field hold different values."""
+        for field, (first, *others) in self._filled(values).items():
+            for other in others:
+                if not _is_blank(values[other]) and values[other] != values[first]:
+                    return f'"{first}" and "{other}" differ, and either could be the {field}; remove or rename one'
+        return None
+
+    def _filled(self, values: Mapping[str, Any]) -> dict[str, list[str]]:
+        """Each field's keys that have a value, the preferred first and blank text last."""
+        ranked = sorted(
+            (_is_blank(value), *known, key)
+            for key, value in values.items()
+            if value is not None and (known := self._known.get(fold_name(key)))
+        )
+        filled: dict[str, list[str]] = {}
+        for _, _, field, key in ranked:
+            filled.setdefault(field, []).append(key)
+        return filled
+
+
+def _is_blank(value: object) -> bool:
+    return isinstance(value, str) and not value.strip()
 
 
 def loads(text: str) -> Any:

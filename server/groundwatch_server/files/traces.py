@@ -57,8 +57,11 @@ def read_traces(path: Path, encoding: str = "utf-8") -> Iterator[TraceRow | BadR
             yield BadRow(row.place, str(error), str(given_id) if isinstance(given_id, str | int) else None)
 
 
-def as_trace(value: object) -> Trace:
-    """From text, a `Trace`, or fields under any name that a file of traces may use. Raises `InvalidTrace`."""
+def as_trace(value: object, *, strict: bool = True) -> Trace:
+    """From text, a `Trace`, or fields under any name that a file of traces may use. Raises `InvalidTrace`.
+
+    Unless `strict`, a field's preferred name wins over another that holds a different value.
+    """
     if isinstance(value, Trace):
         value = value.to_dict()
     try:
@@ -68,7 +71,7 @@ def as_trace(value: object) -> Trace:
     row = as_row("", data)
     if isinstance(row, BadRow):
         raise InvalidTrace(f"it {row.problem}, or text" if not isinstance(data, dict) else row.problem)
-    return _trace_row(row).trace
+    return _trace_row(row, strict).trace
 
 
 def _plain(value: object) -> object:
@@ -79,19 +82,23 @@ def _plain(value: object) -> object:
     return dict(value) if isinstance(value, Mapping) else str(value)
 
 
-def _trace_row(row: Row) -> TraceRow:
+def _trace_row(row: Row, strict: bool = True) -> TraceRow:
     """Raises `InvalidTrace`."""
-    keys = _COLUMNS.keys(row.values)
+    names = {fold_name(key) for key, value in row.values.items() if value is not None}
+    from_deepeval = bool(names & {"actualoutput", "retrievalcontext"})
+    # DeepEval's "context" is gold evidence, which the model never saw.
+    values = {key: value for key, value in row.values.items() if not (from_deepeval and fold_name(key) == "context")}
+    if strict and (ambiguity := _COLUMNS.ambiguity(values)):
+        raise InvalidTrace(ambiguity)
+    keys = _COLUMNS.keys(values)
     found = ", ".join(key[:40] for key in list(row.values)[:20]) or "none"
     if "answer" not in keys:
         if empty := [key for key in row.values if _COLUMNS.field(key) == "answer"]:
             raise InvalidTrace(f'"{empty[0]}" is empty')
         raise InvalidTrace(f'"answer" is missing; the keys are {found}')
     fix = 'put the passages under "context"'
-    if fold_name(keys["answer"]) == "actualoutput":
+    if from_deepeval:
         fix = 'put the passages under "retrieval_context" (in DeepEval, "context" is gold evidence)'
-        if fold_name(keys.get("context", "")) == "context":
-            del keys["context"]
     data = {field: row.values[key] for field, key in keys.items()}
     for field in (*_LISTS, "config"):
         if isinstance(data.get(field), str):

@@ -53,7 +53,8 @@ def ask(bot: Bot, question: str, as_of: date | None, timeout_seconds: float) -> 
     if error := reply.exception():
         raise CallFailed(str(error) if isinstance(error, CallFailed) else f"{type(error).__name__}: {error}"[:500])
     try:
-        return dataclasses.replace(as_trace(reply.result()), query=question, latency_ms=latency_ms)
+        # A reply may well hold the model's raw `response` beside the `answer`, or a rewritten `query`.
+        return dataclasses.replace(as_trace(reply.result(), strict=False), query=question, latency_ms=latency_ms)
     except InvalidTrace as invalid:
         raise CallFailed(f"the reply can't be read: {invalid}") from None
 

@@ -30,7 +30,7 @@ _COLUMNS = Columns(
         "expected_behaviour": ["expected_behaviour", "expected_behavior"],
         "as_of": ["as_of", "as_of_date"],
         "gold_documents": ["gold_documents", "reference_context_ids"],
-        "required_facts": ["required_facts", "reference", "ground_truth", "expected_output"],
+        "reference": ["reference", "ground_truth", "expected_output"],
         "approved_on": ["approved_on", "approved_at"],
         "holdout": ["holdout"],
     },
@@ -83,6 +83,9 @@ def _meant(key: str, row: Row) -> str | None:
 
 
 def _question(row: Row, problems: list[str]) -> Question | None:
+    if ambiguity := _COLUMNS.ambiguity(row.values):
+        problems.append(f"{row.place}: {ambiguity}")
+        return None
     keys, fields, before = _COLUMNS.keys(row.values), {}, len(problems)
 
     def report(field: str, problem: str) -> None:
@@ -92,12 +95,12 @@ def _question(row: Row, problems: list[str]) -> Question | None:
         value = row.values[key]
         if isinstance(value, str) and not (value := value.strip()):
             continue
-        if field == "required_facts" and fold_name(key) != "requiredfacts" and isinstance(value, str):
-            value = [[sentence] for sentence in re.split(r"(?<=[.!?。])\s+(?=[^a-z])", value)]
         try:
             fields[field] = _READERS.get(field, _text)(value)
         except ValueError as error:
             report(field, str(error))
+    if reference := fields.pop("reference", None):
+        fields.setdefault("required_facts", reference)
     if fields.pop("holdout", False):
         fields["split"] = Split.HOLDOUT
     if "question" not in fields and len(problems) == before:
@@ -152,6 +155,13 @@ def _statements(value: object) -> list[list[str]]:
     return [_wordings(item) for item in _items(value, ";")]
 
 
+def _reference(value: object) -> list[list[str]]:
+    """A reference answer stands in for the required facts, with one for each sentence."""
+    if isinstance(value, str):
+        value = [[sentence] for sentence in re.split(r"(?<=[.!?。])\s+(?=[^a-z])", value)]
+    return _statements(value)
+
+
 def _wordings(item: object) -> list[str]:
     if isinstance(item, dict):
         if not item or item.keys() - {"fact", "text", "wordings"}:
@@ -198,6 +208,7 @@ _READERS: dict[str, Callable[[object], object]] = {
     "as_of": _day,
     "gold_documents": _documents,
     "required_facts": _statements,
+    "reference": _reference,
     "forbidden_statements": _statements,
     "outdated_statements": _statements,
     "allowed_citations": _documents,

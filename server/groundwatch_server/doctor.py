@@ -15,15 +15,15 @@ from groundwatch_scorers import ModelUnavailable, Scorer
 from groundwatch_server.bus import Bus, Topic, open_bus
 from groundwatch_server.datadir import has_data
 from groundwatch_server.errors import Unavailable, UserError
+from groundwatch_server.judge import citing_mark
 from groundwatch_server.reasons import explanation
-from groundwatch_server.redaction_key import check_redaction_key
+from groundwatch_server.redaction_key import has_key, redaction_key, require_key
 from groundwatch_server.settings import Settings
 from groundwatch_server.store import Store, open_store, shared
 from groundwatch_server.store import traces as stored
 from groundwatch_server.store.counts import Resolution, read_outcomes, read_pipeline
 from groundwatch_server.store.tables import outcome_counts, traces
 from groundwatch_server.store.variants import variants
-from groundwatch_server.workers.judge import citing_mark
 
 RECENT_SECONDS = 86400
 SERIOUS_SHARE = 0.1
@@ -121,7 +121,8 @@ def _bus(settings: Settings, bus: Bus) -> Iterator[Finding]:
 
 def _key(settings: Settings, store: Store) -> Iterator[Finding]:
     try:
-        check_redaction_key(settings, store)
+        if has_key(store):
+            require_key(store, redaction_key(settings))
     except UserError as error:
         yield Finding("problem", "redaction", str(error))
 

@@ -10,11 +10,11 @@ from dataclasses import replace
 from groundwatch import Trace
 from groundwatch.checks import Outcome
 from groundwatch_server.files import TraceRow
+from groundwatch_server.judge import open_judge
 from groundwatch_server.redaction_key import open_redactor
 from groundwatch_server.runtime import Runtime
 from groundwatch_server.store import intake, outcomes, traces
 from groundwatch_server.store.tables import traces as traces_table
-from groundwatch_server.workers.judge import Judge
 
 
 class Importer:
@@ -23,7 +23,7 @@ class Importer:
     def __init__(self, runtime: Runtime) -> None:
         settings, self._store = runtime.settings, runtime.store
         self._redactor = open_redactor(settings, self._store)
-        self._judge = Judge(runtime.scorer(), settings, self._store)
+        self._judge = open_judge(runtime)
         self._seen: Counter[bytes] = Counter()
         self._retention_seconds = settings.retention_days * 86_400
         self._max_variants = settings.max_variants

@@ -36,7 +36,8 @@ def run_roles(settings: Settings, roles: Collection[Role]) -> bool:
         if not settings.kafka_brokers:
             stack.enter_context(_sole_use_of_data_dir(settings))
         listener = stack.enter_context(_listen(settings))
-        runtime = stack.enter_context(open_runtime(settings))
+        # The collector migrates by itself, when it can: it must start while the database is down.
+        runtime = stack.enter_context(open_runtime(settings, migrate=set(roles) != {Role.COLLECTOR}))
         app = create_app(runtime, roles)
         workers = [worker for role in roles for worker in _SET_UP[role](runtime, app)]
         log.info("%s at %s", ", ".join(roles), settings.base_url)

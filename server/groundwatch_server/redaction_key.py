@@ -13,32 +13,46 @@ from groundwatch_server.settings import Settings
 from groundwatch_server.store import Store, shared
 
 KEY_FILE = "redaction.key"
-FINGERPRINT = "redaction_key_fingerprint"
+UNCHECKED_KEY = "unchecked_key"
+"""A header of spans that were redacted before the database could confirm the key. It holds the fingerprint."""
+_FINGERPRINT = "redaction_key_fingerprint"
 
 
 def open_redactor(settings: Settings, store: Store) -> Redactor:
-    return Redactor(redaction_key(settings, store), settings.redact_patterns)
+    """Raises `UserError` unless the key is the database's."""
+    key = redaction_key(settings)
+    require_key(store, key)
+    return Redactor(key, settings.redact_patterns)
 
 
-def redaction_key(settings: Settings, store: Store) -> bytes:
-    """The database keeps only a fingerprint: with the key, a dump would give up phone numbers to brute force."""
-    key = (settings.redaction_key.get_secret_value() if settings.redaction_key else _from_file(settings)).encode()
-    fingerprint = hashlib.sha256(b"groundwatch redaction key:" + key).hexdigest()
+def redaction_key(settings: Settings) -> bytes:
+    return (settings.redaction_key.get_secret_value() if settings.redaction_key else _from_file(settings)).encode()
+
+
+def fingerprint_of(key: bytes) -> str:
+    """All that the database keeps: with the key, a dump would give up phone numbers to brute force."""
+    return hashlib.sha256(b"groundwatch redaction key:" + key).hexdigest()
+
+
+def accepts(store: Store, fingerprint: str) -> bool:
+    """A database that has no key yet takes the first that it is offered."""
     with store.write() as db:
-        if shared.put_first(db, FINGERPRINT, fingerprint) != fingerprint:
-            raise UserError(
-                "the redaction key is not the one that this database was started with, so equal values would no longer"
-                f" match. Set GROUNDWATCH_REDACTION_KEY to the first key, or to the text of the first {KEY_FILE}."
-            )
-    return key
+        return bool(shared.put_first(db, _FINGERPRINT, fingerprint) == fingerprint)
 
 
-def check_redaction_key(settings: Settings, store: Store) -> None:
-    """Raises `UserError` on a mismatch, but never chooses the key of a database that has none yet."""
+def require_key(store: Store, key: bytes) -> None:
+    """Raises `UserError` unless the database accepts it."""
+    if not accepts(store, fingerprint_of(key)):
+        raise UserError(
+            "the redaction key is not the one that this database was started with, so equal values would no longer"
+            f" match. Set GROUNDWATCH_REDACTION_KEY to the first key, or to the text of the first {KEY_FILE}."
+        )
+
+
+def has_key(store: Store) -> bool:
+    """Whoever only reads asks this first, so as not to choose the key of a new database."""
     with store.read() as db:
-        chosen = shared.get(db, FINGERPRINT)
-    if chosen:
-        redaction_key(settings, store)
+        return bool(shared.get(db, _FINGERPRINT))
 
 
 def _from_file(settings: Settings) -> str:

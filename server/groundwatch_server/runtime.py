@@ -34,6 +34,6 @@ class Runtime:
 
 
 @contextmanager
-def open_runtime(settings: Settings) -> Iterator[Runtime]:
-    with closing(open_store(settings)) as store, closing(open_bus(settings)) as bus:
+def open_runtime(settings: Settings, *, migrate: bool = True) -> Iterator[Runtime]:
+    with closing(open_store(settings, migrate=migrate)) as store, closing(open_bus(settings)) as bus:
         yield Runtime(settings, store, bus)

@@ -11,6 +11,7 @@ from groundwatch import Trace
 from groundwatch_scorers import Scorer
 from groundwatch_scorers.score import Score
 from groundwatch_server.files import BadRow, TraceRow, as_trace
+from groundwatch_server.reasons import score_or_reason
 from groundwatch_server.settings import load_settings
 
 
@@ -30,11 +31,6 @@ class ScoredRow:
     row: TraceRow | BadRow
     score: Score
 
-    def json_line(self) -> bytes:
-        """The reason has its cause beside its code, since here it is read by a person and labels no metric."""
-        reason = self.score.reason and f"{self.score.reason}: {self.score.detail}"
-        return self.score.model_copy(update={"reason": reason}).model_dump_json().encode() + b"\n"
-
 
 def score_rows(
     rows: Iterable[TraceRow | BadRow], scorer: Scorer, *, check_citations: bool = True, jobs: int = 1
@@ -45,10 +41,7 @@ def score_rows(
         if isinstance(row, BadRow):
             return ScoredRow(row, Score.unscorable(row.id or f"trace-{number}", "malformed", str(row), scorer.version))
         trace = replace(row.trace, id=row.trace.id or f"trace-{number}")
-        try:
-            result = scorer.score(trace, check_citations=check_citations)
-        except Exception as error:
-            result = Score.unscorable(trace.id, "judge_error", f"The judge failed: {error!r}", scorer.version)
+        result = score_or_reason(scorer, trace, check_citations)
         if result.reason == "context_not_captured" and row.missing_context:
             result = result.model_copy(update={"detail": row.missing_context})
         return ScoredRow(row, result)

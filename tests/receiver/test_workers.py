@@ -4,13 +4,19 @@ import threading
 from contextlib import closing, contextmanager
 from functools import partial
 
+import pytest
+
 from groundwatch_server.bus import Message, Topic
+from groundwatch_server.errors import StoreUnavailable
 from groundwatch_server.receiver.raw_topic import read_raw_topic
 from groundwatch_server.receiver.receiver import Receiver
-from groundwatch_server.store import counts, traces
+from groundwatch_server.runtime import Runtime
+from groundwatch_server.settings import load_settings
+from groundwatch_server.store import counts, open_store, traces
 from groundwatch_server.workers.assembler import run_assembler
 from groundwatch_server.workers.scorer import run_scorer
 from tests.collector.stacks import OpenInference, as_json, records
+from tests.support.server import free_port
 from tests.support.stored import a_trace, admit
 from tests.support.waiting import wait_until
 
@@ -79,3 +85,25 @@ def test_a_queued_trace_that_turned_out_unscorable_gets_no_verdict(runtime, scor
         wait_until(lambda: not runtime.bus.backlog(Topic.TRACES).records)
     with runtime.store.read() as db:
         assert traces.get(db, "t1").score.reason == "answer_cut_off"
+
+
+def without_database(runtime, **given):
+    settings = load_settings(database_url=f"postgresql://me@127.0.0.1:{free_port()}/db", **given)
+    return Receiver(Runtime(settings, open_store(settings, migrate=False), runtime.bus))
+
+
+def test_spans_taken_while_the_database_was_down_are_stored_only_if_their_key_was_right(runtime):
+    runtime.settings = load_settings(redaction_key="right")
+    Receiver(runtime)
+    stacks = {key: OpenInference().ask() for key in ("wrong", "right")}
+    for key, stack in stacks.items():
+        without_database(runtime, redaction_key=key).receive(stack.request())
+    with running(runtime, run_assembler):
+        wait_until(lambda: not runtime.bus.backlog(Topic.SPANS).records)
+    assert [record.key for record in on_topic(runtime, Topic.TRACES)] == [stacks["right"].trace_id]
+    assert [record.key for record in on_topic(runtime, Topic.DEAD_LETTERS)] == [stacks["wrong"].trace_id]
+
+
+def test_a_collector_whose_key_is_only_in_a_file_needs_the_database_to_start(runtime, tmp_path):
+    with pytest.raises(StoreUnavailable):
+        without_database(runtime, data_dir=tmp_path / "fresh")

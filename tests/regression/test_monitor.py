@@ -8,11 +8,11 @@ import pytest
 from fastapi import FastAPI
 from fastapi.testclient import TestClient
 
+from groundwatch_server.judge import Judge
 from groundwatch_server.regression.monitor import take_new_scores
 from groundwatch_server.store import traces
 from groundwatch_server.store.regressions import list_regressions, list_standings
 from groundwatch_server.web.regressions_api import router
-from groundwatch_server.workers.judge import Judge
 from groundwatch_server.workers.scorer import rescore_reference
 from tests.support.alerting import queued, send_scored, with_settings
 from tests.support.server import run_command

@@ -8,6 +8,7 @@ from groundwatch import Passage
 from groundwatch.checks import Check
 from groundwatch_server.cli import app
 from groundwatch_server.errors import UserError
+from groundwatch_server.judge import Judge
 from groundwatch_server.review import recording
 from groundwatch_server.review.values import Decision
 from groundwatch_server.runtime import Runtime
@@ -15,7 +16,6 @@ from groundwatch_server.store import counts, outcomes, traces
 from groundwatch_server.store.counts import Resolution
 from groundwatch_server.web.app import create_app
 from groundwatch_server.web.monitor import add_monitor
-from groundwatch_server.workers.judge import Judge
 from tests.support.reviewed import judged, store_all
 from tests.support.stored import a_trace, admit
 

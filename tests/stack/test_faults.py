@@ -128,6 +128,22 @@ def test_a_database_outage_while_a_thousand_traces_arrive_twice(kafka, postgres,
         assert monitor.metric("groundwatch_traces_total") == 1010
 
 
+def test_collectors_start_during_a_database_outage(kafka, postgres, postgres_url, tmp_path):
+    with Deployment(tmp_path, kafka, postgres_url, sample_rate=0) as deployment:
+        deployment.start("collector", "assembler", "scorer")
+        postgres.stop()
+        try:
+            (right,), (wrong,) = deployment.start("collector"), deployment.start("collector", redaction_key="another")
+            kept = Sender(right.url, SEND_TOKEN).ask(5)
+            Sender(wrong.url, SEND_TOKEN).ask(3)
+        finally:
+            postgres.start()
+        deployment.drain(kept)
+        assert (set(deployment.outcomes()), deployment.bus.backlog(Topic.DEAD_LETTERS).records) == (set(kept), 3)
+        assert (wrong.process.wait(60), right.answers("/readyz")) == (1, True)
+        assert "redaction key is not the one" in wrong.log()
+
+
 def test_a_database_crash_under_load(running, deployment, sender, postgres):
     with sender.steadily():
         wait_for_progress(deployment)

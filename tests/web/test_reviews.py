@@ -4,10 +4,10 @@ import time
 from groundwatch import Passage
 from groundwatch.checks import Check
 from groundwatch_scorers.score import Conflict, Evidence, Score, Tally
+from groundwatch_server.judge import Judge
 from groundwatch_server.redaction_key import KEY_FILE, open_redactor
 from groundwatch_server.review.rejudging import refit_on_reviews, set_thresholds
 from groundwatch_server.store import erasure, outcomes, review_sample
-from groundwatch_server.workers.judge import Judge
 from tests.support.reviewed import judged, store_all
 from tests.support.stored import admit
 

@@ -18,14 +18,13 @@ def command(
 ) -> None:
     """Refit the judge's thresholds on reviews. Those that do better on reviews held aside make a new judge version."""
     settings = existing_data(config, data_dir=data_dir, models_dir=models_dir)
+    from groundwatch_server.judge import open_judge
     from groundwatch_server.review.calibration import Result
     from groundwatch_server.review.rejudging import refit_on_reviews, set_thresholds, stored_thresholds
     from groundwatch_server.runtime import open_runtime
-    from groundwatch_server.workers.judge import Judge
 
     with open_runtime(settings) as runtime:
-        judge = Judge(runtime.scorer(), settings, runtime.store)
-        judge.refresh()
+        judge = open_judge(runtime)
         old_version, old = judge.scorer.version, stored_thresholds(runtime.store)
         new = {}
         if not reset:

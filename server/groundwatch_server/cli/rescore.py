@@ -24,11 +24,11 @@ def command(
     from rich.progress import Progress
 
     from groundwatch_server.errors import UserError
+    from groundwatch_server.judge import open_judge
     from groundwatch_server.review.rejudging import out_of_date, rescore
     from groundwatch_server.runtime import open_runtime
     from groundwatch_server.store import timeline
     from groundwatch_server.store.filters import TraceFilter
-    from groundwatch_server.workers.judge import Judge
 
     # No filter on the verdict: the new judge's rates would then rest on a chosen part of the traffic.
     given = {"service": service, "environment": environment, "variant": [variant or ""], "since": since, "until": until}
@@ -43,8 +43,7 @@ def command(
             known = sorted({name for name, _ in timeline.services(db)})
         if service and service not in known:
             raise UserError(f"no service is called {service}. There are: {', '.join(known) or 'none yet'}.")
-        judge = Judge(runtime.scorer(), settings, runtime.store)
-        judge.refresh()
+        judge = open_judge(runtime)
         seqs = out_of_date(runtime.store, wanted, judge.scorer.version)
         changed = 0
         console = Console(stderr=True)

@@ -34,6 +34,7 @@ def command(
     rows = traces_in(file, encoding)
     from groundwatch_scorers import Scorer
     from groundwatch_server.files import BadRow
+    from groundwatch_server.reasons import with_explained_reason
     from groundwatch_server.score_report import Totals
     from groundwatch_server.scoring import score_rows
     from groundwatch_server.terminal import complain, open_console, progress_bar, trace_view
@@ -49,7 +50,7 @@ def command(
             if isinstance(item.row, BadRow):
                 complain(f"{file}: {item.row}")
             if output is Format.JSONL:
-                sys.stdout.buffer.write(item.json_line())
+                sys.stdout.buffer.write(with_explained_reason(item.score).model_dump_json().encode() + b"\n")
                 sys.stdout.flush()
             elif not isinstance(item.row, BadRow) and (
                 item.score.failures or not item.score.scored or not failures_only

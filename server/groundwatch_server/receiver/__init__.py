@@ -7,7 +7,7 @@ from fastapi import FastAPI
 
 from groundwatch_server.receiver.http import otlp_router
 from groundwatch_server.receiver.raw_topic import read_raw_topic
-from groundwatch_server.receiver.receiver import Receiver, count_refusals
+from groundwatch_server.receiver.receiver import Receiver, use_database
 from groundwatch_server.runtime import Runtime
 
 
@@ -15,7 +15,7 @@ def add_collector(runtime: Runtime, app: FastAPI) -> list[Callable[[Runtime], No
     """Adds the OTLP routes, and returns the workers to run beside them."""
     receiver = Receiver(runtime)
     app.include_router(otlp_router(receiver))
-    workers: list[Callable[[Runtime], None]] = [partial(count_refusals, receiver)]
+    workers: list[Callable[[Runtime], None]] = [partial(use_database, receiver)]
     if runtime.settings.kafka_brokers:
         workers.append(partial(read_raw_topic, receiver))
     if runtime.settings.grpc_port:

@@ -10,12 +10,13 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
 
 from groundwatch_collector.collect import Collector
 from groundwatch_collector.otlp import BadRequest, BodyTooLarge, UnsupportedMedia
-from groundwatch_server.bus import Message, Topic
-from groundwatch_server.bus.base import MessageTooLarge
-from groundwatch_server.errors import Unavailable
-from groundwatch_server.redaction_key import open_redactor
+from groundwatch_collector.redaction import Redactor
+from groundwatch_server.bus import Message, MessageTooLarge, Topic
+from groundwatch_server.errors import StoreUnavailable, Unavailable
+from groundwatch_server.redaction_key import UNCHECKED_KEY, fingerprint_of, redaction_key, require_key
 from groundwatch_server.runtime import Runtime
 from groundwatch_server.store import counts
+from groundwatch_server.workers.loop import patiently
 
 COUNT_EVERY_SECONDS = 1
 
@@ -24,18 +25,34 @@ class Receiver:
     """Safe to share between threads."""
 
     def __init__(self, runtime: Runtime) -> None:
-        self.limits = runtime.settings.limits()
-        self._bus = runtime.bus
-        self._collector = Collector(open_redactor(runtime.settings, runtime.store), self.limits)
+        """Raises `UserError` for a key that is not the database's. With a key in the settings, that may be down."""
+        settings, self._store, self._bus = runtime.settings, runtime.store, runtime.bus
+        self.limits = settings.limits()
+        self._key = redaction_key(settings)
+        self._collector = Collector(Redactor(self._key, settings.redact_patterns), self.limits)
+        self._headers = {UNCHECKED_KEY: fingerprint_of(self._key)}
         self._refused: Counter[tuple[str, str]] = Counter()
         self._counting = threading.Lock()
+        try:
+            self.check_key()
+        except StoreUnavailable:
+            # A key from a file may have been made just now, in a fresh container, and then it is the wrong one.
+            if not settings.redaction_key:
+                raise
+
+    def check_key(self) -> None:
+        """Until this has passed, spans carry the key's fingerprint, and the assembler checks it in our place."""
+        if self._headers:
+            self._store.migrate()
+            require_key(self._store, self._key)
+            self._headers = {}
 
     def receive(self, request: ExportTraceServiceRequest) -> ExportTraceServiceResponse:
         """The accepted spans are durable on return. Raises `BusUnavailable`, or `BadRequest`."""
         collected = self._collector.collect(request)
         if collected.records:
             try:
-                self._bus.publish(Topic.SPANS, [Message(*record) for record in collected.records])
+                self._bus.publish(Topic.SPANS, [Message(*record, self._headers) for record in collected.records])
             except MessageTooLarge:
                 raise BodyTooLarge(
                     "a span is too large for the bus; raise GROUNDWATCH_KAFKA_MAX_MESSAGE_MEGABYTES"
@@ -62,8 +79,9 @@ class Receiver:
         return taken
 
 
-def count_refusals(receiver: Receiver, runtime: Runtime) -> None:
-    """Apart from the requests, so that the collector neither needs the database nor waits for it."""
+def use_database(receiver: Receiver, runtime: Runtime) -> None:
+    """Checks the key and counts refusals, apart from the requests, so that those never wait for the database."""
+    patiently(receiver.check_key, runtime.stop)
     stopping = False
     while not stopping:
         stopping = runtime.stop.wait(COUNT_EVERY_SECONDS)

@@ -6,14 +6,10 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, computed_field
+from pydantic import BaseModel, computed_field
 
 from groundwatch.checks import CONTEXT_LACKS_ANSWER, Check
 from groundwatch_scorers.score import Cause
-
-
-class _Value(BaseModel):
-    model_config = ConfigDict(frozen=True)
 
 
 class State(StrEnum):
@@ -38,7 +34,7 @@ class Resolution(StrEnum):
     """A later, worse regression took its place."""
 
 
-class Share(_Value):
+class Share(BaseModel, frozen=True):
     """The answers that the judge flagged among those that the test counted, with a 95% interval."""
 
     value: float
@@ -51,7 +47,7 @@ class Share(_Value):
         return f"{self.value:.1%} ({self.low:.1%} to {self.high:.1%}; {self.failed:,} of {self.answers:,} answers)"
 
 
-class Regression(_Value):
+class Regression(BaseModel, frozen=True):
     """One check that got worse. Checks that the same change made worse share an `incident`."""
 
     id: str
@@ -110,14 +106,14 @@ class Status(StrEnum):
     REGRESSED = "regressed"
 
 
-class Comparison(_Value):
+class Comparison(BaseModel, frozen=True):
     before: Share
     after: Share
     evidence: float
     """From 0 to 1, where 1 is enough for an alert."""
 
 
-class Standing(_Value):
+class Standing(BaseModel, frozen=True):
     """How a variant's latest stretch of traffic compares with its reference."""
 
     service: str

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from groundwatch.checks import Check
 from groundwatch_server.errors import UserError
+from groundwatch_server.judge import Judge
 from groundwatch_server.review.calibration import Example, Refit, refit
 from groundwatch_server.review.values import Verdicts
 from groundwatch_server.store import Store, listing, outcomes, shared
@@ -14,7 +15,6 @@ from groundwatch_server.store.filters import TraceFilter
 from groundwatch_server.store.reviews import THRESHOLDS, calibrated_thresholds, verdicts
 from groundwatch_server.store.tables import texts, traces
 from groundwatch_server.store.traces import StoredTrace, load
-from groundwatch_server.workers.judge import Judge
 
 _BATCH = 16
 

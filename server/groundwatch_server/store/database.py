@@ -94,11 +94,12 @@ class Store:
             raise StoreUnavailable(f"the database at {self.engine.url} is unavailable: {cause}") from error
 
 
-def open_store(settings: Settings) -> Store:
-    """Connects and migrates."""
+def open_store(settings: Settings, *, migrate: bool = True) -> Store:
+    """Connects only in order to migrate."""
     store = Store(database_url(settings))
     try:
-        store.migrate()
+        if migrate:
+            store.migrate()
     except BaseException:
         store.close()
         raise

@@ -52,7 +52,7 @@ def load(db: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[StoredT
     """In order of arrival. The conditions should pick a bounded set, such as `traces.c.seq.in_(...)`."""
     latest = (scores.c.trace_seq == traces.c.seq) & (scores.c.judge == traces.c.judge)
     query = (
-        sa.select(texts.c.body, scores.c.body, texts.c.detail, *ENTRY_COLUMNS)
+        sa.select(texts.c.body, scores.c.body, texts.c.detail, traces.c.judge, *ENTRY_COLUMNS)
         .select_from(traces.outerjoin(texts).outerjoin(scores, latest))
         .where(*conditions)
         .order_by(traces.c.seq)
@@ -64,11 +64,13 @@ def get(db: sa.Connection, trace_id: str) -> StoredTrace | None:
     return next(iter(load(db, traces.c.id == trace_id)), None)
 
 
-def _stored(trace_json: str | None, score_json: str | None, detail: str | None, *columns: Any) -> StoredTrace:
+def _stored(
+    trace_json: str | None, score_json: str | None, detail: str | None, judge: str | None, *columns: Any
+) -> StoredTrace:
     entry = Entry(*columns)
     score = None
     if score_json:
         score = Score.model_validate_json(score_json)
     elif entry.reason:
-        score = Score.unscorable(entry.id, entry.reason, detail or entry.reason)
+        score = Score.unscorable(entry.id, entry.reason, detail or entry.reason, judge)
     return StoredTrace(entry, Trace.from_dict(orjson.loads(trace_json)) if trace_json else None, score)

@@ -12,19 +12,19 @@ from groundwatch_collector.redaction import Redactor
 from groundwatch_scorers import ModelUnavailable
 from groundwatch_scorers.score import Score
 from groundwatch_server.errors import UserError
-from groundwatch_server.redaction_key import FINGERPRINT, open_redactor
+from groundwatch_server.judge import open_judge
+from groundwatch_server.redaction_key import has_key, open_redactor
 from groundwatch_server.regression.values import Regression
 from groundwatch_server.review import recording
 from groundwatch_server.review.report import JudgeReport, judge_report
 from groundwatch_server.review.values import Decision, Gap, Review, Verdicts
 from groundwatch_server.runtime import Runtime
-from groundwatch_server.store import outcomes, reviews, shared, traces
+from groundwatch_server.store import outcomes, reviews, traces
 from groundwatch_server.store.filters import TraceFilter
 from groundwatch_server.store.intake import stored_name
 from groundwatch_server.store.regressions import get_regression
 from groundwatch_server.store.timeline import Scope, configs
 from groundwatch_server.store.traces import StoredTrace
-from groundwatch_server.workers.judge import Judge
 
 NO_TRACE = "No trace has this id, or it has not been assembled yet."
 NO_TEXT = "This trace's text has expired, was erased or was never stored."
@@ -75,10 +75,7 @@ def _redacted(runtime: Runtime, text: str) -> str:
     unkeyed = _redacted_without_key(runtime, text)
     if unkeyed == text:
         return text
-    with runtime.store.read() as db:
-        chosen = shared.get(db, FINGERPRINT)
-    # Choosing a new database's key is the collector's business.
-    return open_redactor(runtime.settings, runtime.store).text(text) if chosen else unkeyed
+    return open_redactor(runtime.settings, runtime.store).text(text) if has_key(runtime.store) else unkeyed
 
 
 def _redacted_without_key(runtime: Runtime, text: str) -> str:
@@ -114,10 +111,9 @@ def score_now(runtime: Runtime, trace_id: str) -> StoredTrace:
     if not can_score_now(stored):
         return stored
     try:
-        judge = Judge(runtime.scorer(), runtime.settings, runtime.store)
+        judge = open_judge(runtime)
     except ModelUnavailable as error:
         raise HTTPException(503, str(error)) from None
-    judge.refresh()
     judged = judge.judge(stored)
     with runtime.store.write() as db:
         outcomes.rescore(db, [judged])

@@ -11,6 +11,7 @@ from groundwatch_collector.assembly import Assembler, Closed, Waits
 from groundwatch_collector.limits import MIB
 from groundwatch_collector.spans import MalformedRecord
 from groundwatch_server.bus import Message, Record, Topic
+from groundwatch_server.redaction_key import UNCHECKED_KEY, accepts
 from groundwatch_server.runtime import Runtime
 from groundwatch_server.store import counts, intake, shared
 from groundwatch_server.store.erasure import is_otel_id
@@ -46,6 +47,7 @@ class _Worker:
         self._reader = reader
         self._partitions: dict[int, _Partition] = {}
         self._sdk_services: set[str] = set()
+        self._right_key = ""
         self._closed: list[tuple[_Partition, Closed]] = []
 
     def handle(self, records: Sequence[Record]) -> None:
@@ -64,6 +66,8 @@ class _Worker:
         try:
             if not is_otel_id(record.key):
                 raise MalformedRecord("the key is not a trace id in hex")
+            if (fingerprint := record.headers.get(UNCHECKED_KEY)) and not self._accepts(fingerprint):
+                raise MalformedRecord("a collector redacted it with a key that is not the database's")
             closed = partition.assembler.add(record.key, record.value, record.offset, record.time)
         except MalformedRecord as error:
             self._reader.set_aside(record, str(error))
@@ -73,6 +77,13 @@ class _Worker:
         while sum(other.assembler.held_bytes for other in self._partitions.values()) > room:
             fullest = max(self._partitions.values(), key=lambda other: other.assembler.held_bytes)
             self._take(fullest, [fullest.assembler.close_oldest()])
+
+    def _accepts(self, fingerprint: str) -> bool:
+        if fingerprint != self._right_key and self._reader.patiently(
+            partial(accepts, self._runtime.store, fingerprint)
+        ):
+            self._right_key = fingerprint
+        return fingerprint == self._right_key
 
     def _take(self, partition: _Partition, closed: Iterable[Closed]) -> None:
         for item in closed:

@@ -1,5 +1,6 @@
 """The scorer role: sample the waiting traces, judge them, and settle each once."""
 
+import logging
 import time
 from collections.abc import Collection, Mapping
 from functools import partial
@@ -7,24 +8,28 @@ from functools import partial
 import sqlalchemy as sa
 
 from groundwatch.checks import Outcome
+from groundwatch_scorers import ModelUnavailable
 from groundwatch_server.bus import Record, Topic, next_offsets
+from groundwatch_server.judge import Judge, open_judge
 from groundwatch_server.runtime import Runtime
 from groundwatch_server.store import Store, counts, observations, outcomes, variants
 from groundwatch_server.store import traces as stored
 from groundwatch_server.store.outcomes import Judged
 from groundwatch_server.store.tables import texts, traces
 from groundwatch_server.store.traces import Entry
-from groundwatch_server.workers.judge import Judge, wait_for_judge
-from groundwatch_server.workers.loop import POLL_SECONDS, Reader, patiently, reading
+from groundwatch_server.workers.loop import POLL_SECONDS, Reader, Stopping, patiently, reading
 from groundwatch_server.workers.sampling import MAX_WAITING, Round, Sampler, Stratum
 
 _POLL_RECORDS = 2000
 _RESCORE_BATCH = 8
 _RESCORE_EVERY_SECONDS = 3
+_MODELS_RETRY_SECONDS = 30
+
+log = logging.getLogger(__name__)
 
 
 def run_scorer(runtime: Runtime) -> None:
-    judge = wait_for_judge(runtime) if runtime.settings.sample_rate != 0 else None
+    judge = _wait_for_judge(runtime) if runtime.settings.sample_rate != 0 else None
     runtime.not_ready.pop("judge", None)
     sampler = Sampler(runtime.settings.sample_rate, partial(_new_variants, runtime.store))
     next_rescore = 0.0
@@ -42,6 +47,22 @@ def run_scorer(runtime: Runtime) -> None:
             if judge and time.monotonic() >= next_rescore:
                 more = reader.patiently(partial(rescore_reference, runtime.store, judge))
                 next_rescore = time.monotonic() + (0 if more and not queue.entries else _RESCORE_EVERY_SECONDS)
+
+
+def _wait_for_judge(runtime: Runtime) -> Judge:
+    """Traces stay queued for as long as the models can't be loaded. Raises `Stopping`."""
+    while not runtime.stop.is_set():
+        try:
+            judge = patiently(partial(open_judge, runtime), runtime.stop)
+        except ModelUnavailable as error:
+            if runtime.not_ready.get("judge") != str(error):
+                log.error("%s\nTraces stay queued; trying again every %d seconds.", error, _MODELS_RETRY_SECONDS)
+            runtime.not_ready["judge"] = str(error)
+            runtime.stop.wait(_MODELS_RETRY_SECONDS)
+        else:
+            runtime.not_ready.pop("judge", None)
+            return judge
+    raise Stopping
 
 
 class _Queue:
@@ -125,6 +146,7 @@ def _score_superseded(store: Store, judge: Judge, seqs: Collection[int]) -> None
     """A better record took the place of one that was already counted. It gets a score to show, and counts no more."""
     with store.read() as db:
         items = stored.load(db, traces.c.seq.in_(seqs))
+    judge.refresh()
     judged = [judge.judge(item) for item in items if item.trace]
     with store.write() as db:
         outcomes.save_scores(db, judged)
@@ -132,6 +154,7 @@ def _score_superseded(store: Store, judge: Judge, seqs: Collection[int]) -> None
 
 def rescore_reference(store: Store, judge: Judge) -> bool:
     """Scores a few of the earlier answers that the monitor wants this judge's view of. False if there are none."""
+    judge.refresh()
     version, now = judge.scorer.version, time.time()
     with store.read() as db:
         seqs = observations.unclaimed_requests(db, version, now, _RESCORE_BATCH)

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from fastapi import APIRouter, Form, Query, Request, Response
 from fastapi.responses import RedirectResponse
 
-from groundwatch_server.reasons import FIXES
+from groundwatch_server.reasons import fix_for
 from groundwatch_server.regression.values import changed_keys
 from groundwatch_server.review.values import Queue, Verdicts
 from groundwatch_server.store import listing, reviews, timeline
@@ -78,7 +78,7 @@ def trace_card(request: Request, trace_id: str, runtime: CurrentRuntime, queue: 
         queue=queue,
         reviewer=unquote(request.cookies.get("groundwatch_reviewer", "")),
         can_score=actions.can_score_now(stored),
-        fixes=FIXES,
+        fix=stored.score and fix_for(stored.score),
     )
 
 

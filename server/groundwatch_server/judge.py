@@ -1,27 +1,22 @@
 """The judge as the server uses it."""
 
-import logging
 from typing import TYPE_CHECKING
 
 from groundwatch import Trace
 from groundwatch.checks import Check
-from groundwatch_scorers import ModelUnavailable
 from groundwatch_scorers.score import Score
+from groundwatch_server.reasons import score_or_reason
 from groundwatch_server.runtime import Runtime
 from groundwatch_server.settings import Settings
 from groundwatch_server.store import Store, shared
 from groundwatch_server.store.outcomes import Judged
 from groundwatch_server.store.reviews import calibrated_thresholds
 from groundwatch_server.store.traces import StoredTrace
-from groundwatch_server.workers.loop import Stopping
 
 if TYPE_CHECKING:
     from groundwatch_scorers import Scorer
 
-RETRY_SECONDS = 30
 CITING = "cites:"
-
-log = logging.getLogger(__name__)
 
 
 class Judge:
@@ -44,7 +39,7 @@ class Judge:
             self.scorer = self._uncalibrated.with_thresholds({Check(name): at for name, at in thresholds.items()})
 
     def judge(self, stored: StoredTrace, weight: float = 1) -> Judged:
-        """A fault in the judge is an outcome of this trace, and blocks no other. Raises `StoreUnavailable`."""
+        """Raises `StoreUnavailable`."""
         if stored.trace is None:
             score = Score.unscorable(stored.entry.id, "erased", "Its text expired or was erased.", self.scorer.version)
             return Judged(stored.entry, Trace(answer=""), score, weight)
@@ -53,21 +48,13 @@ class Judge:
     def _score_for_service(self, trace: Trace) -> Score:
         mark = citing_mark(trace.service, trace.environment)
         check_citations = self._citation_checks == "on" or (self._citation_checks == "auto" and mark in self._citing)
-        score = self._score(trace, check_citations)
+        score = score_or_reason(self.scorer, trace, check_citations)
         if self._citation_checks == "auto" and not check_citations and any(c.citations for c in score.claims):
             with self._store.write() as db:
                 shared.put_first(db, mark, True)
             self._citing.add(mark)
-            return self._score(trace, check_citations=True)
+            return score_or_reason(self.scorer, trace, check_citations=True)
         return score
-
-    def _score(self, trace: Trace, check_citations: bool) -> Score:
-        try:
-            return self.scorer.score(trace, check_citations=check_citations)
-        except Exception as error:
-            log.exception("the judge failed on trace %s", trace.id)
-            detail = f"The judge failed with {type(error).__name__}; the scorer's log says where."
-            return Score.unscorable(trace.id, "judge_error", detail, self.scorer.version)
 
 
 def citing_mark(service: str, environment: str) -> str:
@@ -75,17 +62,8 @@ def citing_mark(service: str, environment: str) -> str:
     return f"{CITING}{service}/{environment}"
 
 
-def wait_for_judge(runtime: Runtime) -> Judge:
-    """Traces stay queued for as long as the models can't be loaded. Raises `Stopping`."""
-    while not runtime.stop.is_set():
-        try:
-            judge = Judge(runtime.scorer(), runtime.settings, runtime.store)
-        except ModelUnavailable as error:
-            if runtime.not_ready.get("judge") != str(error):
-                log.error("%s\nTraces stay queued; trying again every %d seconds.", error, RETRY_SECONDS)
-            runtime.not_ready["judge"] = str(error)
-            runtime.stop.wait(RETRY_SECONDS)
-        else:
-            runtime.not_ready.pop("judge", None)
-            return judge
-    raise Stopping
+def open_judge(runtime: Runtime) -> Judge:
+    """Loads the models on first use. Raises `ModelUnavailable`."""
+    judge = Judge(runtime.scorer(), runtime.settings, runtime.store)
+    judge.refresh()
+    return judge

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from groundwatch_collector import reading, spans
 from groundwatch_collector.conventions import sdk
-from groundwatch_collector.limits import Limits
+from groundwatch_collector.limits import Limits, Waits
 from groundwatch_collector.questions import Question, within
 from groundwatch_collector.reading import Progress, Reading
 from groundwatch_collector.reasons import Reason, Unscorable
@@ -18,17 +18,6 @@ log = logging.getLogger(__name__)
 
 _TRACE_OVERHEAD_BYTES = 600
 _MAX_SDK_SERVICES = 1000
-_MAX_AGE_IN_WAITS = 3
-
-
-@dataclass(frozen=True)
-class Waits:
-    """Seconds of quiet, in the partition's time, after which a trace closes."""
-
-    complete: float = 2
-    plausible: float = 10
-    """Twice the five seconds between an OpenTelemetry SDK's batches. Time for a further model call is added."""
-    incomplete: float = 600
 
 
 @dataclass(frozen=True)
@@ -94,8 +83,7 @@ class Assembler:
             if trace is None or trace.due != due:
                 continue
             found = self._read(trace_id, trace)
-            # A trace that never falls quiet must not hold the partition's offset for ever.
-            due = min(trace.quiet_since + self._wait(found), trace.opened + _MAX_AGE_IN_WAITS * self._waits.incomplete)
+            due = min(trace.quiet_since + self._wait(found), trace.opened + self._waits.longest)
             if due <= self._clock:
                 yield self._close(trace_id, found)
             else:
@@ -122,7 +110,7 @@ class Assembler:
         limits = self._limits
         if len(trace.span_ids) > limits.max_trace_spans or trace.sent_bytes > limits.max_trace_bytes:
             return [self._close(trace_id, self._read_overflowing(trace_id, trace))]
-        latest = trace.opened + _MAX_AGE_IN_WAITS * self._waits.incomplete
+        latest = trace.opened + self._waits.longest
         self._schedule(trace_id, trace, min(self._clock + self._waits.complete, latest))
         return []
 

@@ -1,4 +1,4 @@
-"""How much is accepted. Each limit is far above real use; past it, the sender is told which one it hit."""
+"""How much is accepted, and how long it is waited for. Past a limit, the sender is told which one it hit."""
 
 from dataclasses import dataclass
 
@@ -20,3 +20,18 @@ class Limits:
     max_passages: int = 1_000
     max_text_chars: int = 2_000_000
     """The question, answer, passages and history of one trace together."""
+
+
+@dataclass(frozen=True)
+class Waits:
+    """Seconds of quiet, in the partition's time, after which a trace closes."""
+
+    complete: float = 2
+    plausible: float = 10
+    """Twice the five seconds between an OpenTelemetry SDK's batches. Time for a further model call is added."""
+    incomplete: float = 600
+
+    @property
+    def longest(self) -> float:
+        """A trace that never falls quiet must not hold its partition's offset for ever."""
+        return 3 * self.incomplete

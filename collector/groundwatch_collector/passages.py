@@ -4,6 +4,7 @@ from contextlib import suppress
 from typing import Any
 
 from groundwatch import InvalidTrace, Passage
+from groundwatch.wire import RANKING_KEYS
 from groundwatch_collector import _shapes, context
 from groundwatch_collector._json import as_object
 from groundwatch_collector.context import CONTEXT_VARIABLES, Given
@@ -12,7 +13,6 @@ from groundwatch_collector.steps import CUT, Document, Step
 from groundwatch_collector.tree import ancestors
 from groundwatch_collector.turns import SHORTEST_DRAFT_CHARS, Call, Turn
 
-_OWN_FIELDS = ("source_type", "updated_at", "authority_level", "version", "supersedes", "status", "effective_from")
 _MAX_NAMED_KEYS = 20
 
 
@@ -154,7 +154,7 @@ def _numbered(given: list[Given], ids: list[str | None]) -> tuple[Passage, ...]:
 
 def _passage(given: Given, name: str, position: int) -> Passage:
     text, metadata = (given.document.text or "").replace(CUT, ""), given.document.metadata
-    own: dict[str, Any] = {key: metadata[key] for key in _OWN_FIELDS if key in metadata}
+    own: dict[str, Any] = {key: metadata[key] for key in RANKING_KEYS if key in metadata}
     for attempt in (own, {key: value for key, value in own.items() if key != "authority_level"}) if own else ():
         rest = {key: value for key, value in metadata.items() if key not in attempt}
         with suppress(InvalidTrace):  # A retriever may use one of our names for something else.

@@ -9,6 +9,8 @@ from groundwatch_collector.spans import Span
 
 CUT = "\ufdd0"
 """Ends a value that the sender's length limit cut. Unicode reserves the character for such internal use."""
+HIDDEN = "__REDACTED__"
+"""What OpenInference writes in place of a text that it masks."""
 
 
 class Kind(Enum):

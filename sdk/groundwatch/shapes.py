@@ -3,20 +3,18 @@
 import json
 import math
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import fields
 from datetime import date
 from enum import Enum
 from typing import Any
 
-from groundwatch._values import Passage
-from groundwatch.wire import CITATION_KEYS
+from groundwatch.wire import CITATION_KEYS, RANKING_KEYS
 
 MAX_DEPTH = 6
 MAX_METADATA_ITEMS = 64
 """A longer list in a passage's metadata is an embedding."""
 
 _TEXT_KEYS = ("text", "page_content", "content")
-_RANKING_KEYS = frozenset(field.name for field in fields(Passage)) - {"id", "text", "label", "metadata"}
+_RANKING_KEYS = frozenset(RANKING_KEYS)
 _READ_APART = frozenset((*_TEXT_KEYS, "metadata", "meta"))
 _DOCUMENT_KEYS = _READ_APART | {"id", "type"}
 _TEXT_FIELDS = (_RANKING_KEYS - {"authority_level"}) | {"id", "text", "label"}

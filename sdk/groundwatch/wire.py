@@ -12,3 +12,7 @@ CITATION_KEYS = (
     ("support_span", "quote", "span"),
 )
 """Each field of a Citation, and then what chatbots also call it."""
+
+
+RANKING_KEYS = ("source_type", "updated_at", "authority_level", "version", "supersedes", "status", "effective_from")
+"""The fields of a Passage that are taken from a document's metadata."""

@@ -27,9 +27,7 @@ from groundwatch_server.store.variants import variants
 
 RECENT_SECONDS = 86400
 SERIOUS_SHARE = 0.1
-STALE_SECONDS = {Topic.SPANS: 900, Topic.TRACES: 120}
-"""An incomplete trace rightly holds its spans for ten minutes."""
-
+STALE_SECONDS = 120
 FIRST_TRACE = (
     "Call groundwatch.init(service=..., endpoint={url!r}) and wrap a request in groundwatch.trace(), or point existing"
     " instrumentation here with OTEL_EXPORTER_OTLP_TRACES_ENDPOINT={url}/v1/traces and"
@@ -113,7 +111,7 @@ def _bus(settings: Settings, bus: Bus) -> Iterator[Finding]:
         if backlog.records:
             age = time.time() - (backlog.oldest_time or time.time())
             text = f"{backlog.records:,} records wait for the {role}, the oldest for {age:.0f} s"
-            stale = age > STALE_SECONDS[topic]
+            stale = age > STALE_SECONDS + (settings.waits().longest if topic is Topic.SPANS else 0)
             yield Finding("problem" if stale else "ok", "bus", text, f"Is the {role} running?" if stale else "")
     if letters := bus.backlog(Topic.DEAD_LETTERS).records:
         yield Finding("problem", "bus", f"{letters:,} dead letters", "See why with `groundwatch dead-letters list`.")

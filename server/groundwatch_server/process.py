@@ -64,9 +64,9 @@ def _scorer(runtime: Runtime, _app: FastAPI) -> list[Worker]:
 
 
 def _monitor(_runtime: Runtime, app: FastAPI) -> list[Worker]:
-    from groundwatch_server.regression.monitor import run_monitor
     from groundwatch_server.web.monitor import add_monitor
     from groundwatch_server.workers.expiry import run_expiry
+    from groundwatch_server.workers.monitor import run_monitor
 
     add_monitor(app)
     return [run_monitor, run_expiry]

@@ -79,6 +79,15 @@ class Counts:
 SUMS = tuple(field.name for field in fields(Counts))
 
 
+def signal_label(signal: str) -> str:
+    return "Contexts without the answer" if signal == CONTEXT_LACKS_ANSWER else Check(signal).label
+
+
+def signal_unit(signal: str) -> str:
+    """What its rate is a share of."""
+    return "answers" if signal == CONTEXT_LACKS_ANSWER else Check(signal).out_of
+
+
 def tallies(score: Score) -> dict[str, Tally]:
     """A score's part in each signal that was applied to it."""
     by_signal = {check.value: tally for check, tally in score.checks.items()}

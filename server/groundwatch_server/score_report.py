@@ -5,10 +5,8 @@ from collections import Counter, defaultdict
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from groundwatch.checks import CONTEXT_LACKS_ANSWER, Check
 from groundwatch_scorers.score import Score
-from groundwatch_server.rates import Counts, tallies
-from groundwatch_server.regression.values import signal_label
+from groundwatch_server.rates import SIGNALS, Counts, signal_label, signal_unit, tallies
 from groundwatch_server.terminal import rate_in_words, table
 
 
@@ -37,13 +35,13 @@ class Totals:
     def view(self, judge: str) -> RenderableType:
         rates = table(f"Rates, as flagged by judge {judge}", "Check", "Rate (95% interval)", "Failed", "Of answers")
         rates.add_column("Out of")
-        for signal, unit in [*((check, check.out_of) for check in Check), (CONTEXT_LACKS_ANSWER, "traces")]:
+        for signal in SIGNALS:
             rate, share = self._counts[signal].rate, self._counts[signal].answer_share
             rates.add_row(
                 signal_label(signal),
                 rate_in_words(rate),
                 f"{rate.failed:,.0f} / {rate.out_of:,.0f}",
                 "no data" if share.value is None else f"{share.value:.1%}",
-                Text(unit, "dim"),
+                Text(signal_unit(signal), "dim"),
             )
         return Group(Text(str(self), "bold"), "", rates)

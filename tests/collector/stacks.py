@@ -14,9 +14,9 @@ from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 from opentelemetry.trace import NonRecordingSpan, SpanContext, StatusCode, TraceFlags, set_span_in_context
 
-from groundwatch_collector.assembly import Assembler, Waits
+from groundwatch_collector.assembly import Assembler
 from groundwatch_collector.collect import Collector
-from groundwatch_collector.limits import Limits
+from groundwatch_collector.limits import Limits, Waits
 from groundwatch_collector.redaction import Redactor
 
 QUESTION = "How long can I borrow a book, and can I renew it?"

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from groundwatch.wire import TRACE_ATTRIBUTE
 from groundwatch_collector import reading, spans
-from groundwatch_collector.assembly import Assembler, Waits
-from groundwatch_collector.limits import Limits
+from groundwatch_collector.assembly import Assembler
+from groundwatch_collector.limits import Limits, Waits
 from groundwatch_collector.reasons import Reason
 from tests.collector.stacks import ANSWER, QUESTION, STACKS, OpenInference, Stack, only_question, records
 

@@ -68,6 +68,14 @@ def test_the_sdks_record_after_the_verdict_changes_no_count(store):
         assert counts.read_outcomes(db, counts.Resolution.LIVE_TOTAL, ["outcome"]) == {("scored",): 1}
 
 
+def test_an_unscorable_record_after_the_verdict_says_why_it_has_no_score(store):
+    (first,) = store_all(store, questions(OpenInference(trace_id=TRACE_ID).ask()))
+    with store.write() as db:
+        outcomes.settle(db, [outcomes.Judged(first.entry, first.trace, a_score(TRACE_ID))])
+    (stored,) = store_all(store, [from_sdk(TRACE_ID, context=None)])
+    assert (stored.entry.outcome, stored.score.reason) == ("scored", "context_not_captured")
+
+
 def test_a_trace_superseded_while_it_is_judged_waits_for_a_score_of_its_new_text(store):
     (old,) = store_all(store, questions(OpenInference(trace_id=TRACE_ID).ask()))
     with store.write() as db:

@@ -9,13 +9,13 @@ from fastapi import FastAPI
 from fastapi.testclient import TestClient
 
 from groundwatch_server.judge import Judge
-from groundwatch_server.regression.monitor import take_new_scores
 from groundwatch_server.store import traces
 from groundwatch_server.store.regressions import list_regressions, list_standings
-from groundwatch_server.web.regressions_api import router
+from groundwatch_server.web.api.regressions import router
+from groundwatch_server.workers.monitor import take_new_scores
 from groundwatch_server.workers.scorer import rescore_reference
 from tests.support.alerting import queued, send_scored, with_settings
-from tests.support.server import run_command
+from tests.support.server import free_port, run_command
 
 GOOD = {"model": "m1", "retriever": {"top_k": 4}, "api_key": "sk-first"}
 BAD = {"model": "m1", "retriever": {"top_k": 1}, "api_key": "sk-second"}
@@ -32,6 +32,11 @@ def api(monitor):
     app.state.runtime = monitor
     app.include_router(router)
     return TestClient(app)
+
+
+def read(store, listing):
+    with store.read() as db:
+        return listing(db)
 
 
 def regress(runtime, **fields):
@@ -76,7 +81,7 @@ def test_replicas_count_and_alert_once_between_them(monitor, store):
     send_scored(store, BAD, 60, fail_every=2)
     with ThreadPoolExecutor() as replicas:
         list(replicas.map(lambda _: take_new_scores(monitor, time.time()), range(4)))
-    assert [item.after.answers for item in list_regressions(store)] == [60]
+    assert [item.after.answers for item in read(store, list_regressions)] == [60]
     assert len(queued(store)) == 1
 
 
@@ -85,8 +90,8 @@ def test_imported_history_and_other_environments_are_never_compared(monitor, sto
     send_scored(store, GOOD, 200, fail_every=20)
     send_scored(store, BAD, 60, fail_every=2, environment="staging")
     take_new_scores(monitor, time.time())
-    assert list_regressions(store) == []
-    assert [item.status for item in list_standings(store)] == ["baseline", "too_little_data"]
+    assert read(store, list_regressions) == []
+    assert [item.status for item in read(store, list_standings)] == ["baseline", "too_little_data"]
 
 
 def test_a_new_judge_rescores_the_reference_and_leaves_the_alert(monitor, store, scorer):
@@ -97,8 +102,8 @@ def test_a_new_judge_rescores_the_reference_and_leaves_the_alert(monitor, store,
     while rescore_reference(store, judge):
         take_new_scores(monitor, time.time())
 
-    assert [(item.state, item.judge) for item in list_regressions(store)] == [("firing", "j1")]
-    assert list_standings(store)[-1].answers == 200
+    assert [(item.state, item.judge) for item in read(store, list_regressions)] == [("firing", "j1")]
+    assert read(store, list_standings)[-1].answers == 200
     assert len(queued(store)) == 1
 
 
@@ -108,11 +113,11 @@ def test_accepting_and_pinning_through_the_api(monitor, store, api):
     assert (bad["status"], good["status"]) == ("regressed", "baseline")
 
     assert api.post("/api/variants/accept", json={"service": "hr-bot", "variant": bad["variant"]}).status_code == 204
-    assert [item.resolution for item in list_regressions(store)] == ["accepted"]
+    assert [item.resolution for item in read(store, list_regressions)] == ["accepted"]
     assert api.post("/api/variants/pin", json={"service": "hr-bot", "variant": good["variant"]}).status_code == 204
-    assert [item.pinned for item in list_standings(store)] == [False, True]
+    assert [item.pinned for item in read(store, list_standings)] == [False, True]
     assert api.post("/api/variants/unpin", json={"service": "hr-bot"}).status_code == 204
-    assert not any(item.pinned for item in list_standings(store))
+    assert not any(item.pinned for item in read(store, list_standings))
 
 
 def test_bad_requests_get_a_clear_4xx(api, store):
@@ -121,16 +126,26 @@ def test_bad_requests_get_a_clear_4xx(api, store):
     assert api.get("/api/variants?service=%00").json() == []
     assert api.post("/api/variants/accept", json={"service": "none", "variant": "none"}).status_code == 404
     assert api.post("/api/variants/unpin", json={"service": "none"}).status_code == 404
-    assert list_standings(store) == []
+    assert read(store, list_standings) == []
+
+
+@pytest.mark.parametrize("command", ["baseline list", "doctor", "rescore --service typo"])
+def test_a_services_name_reaches_the_terminal_as_text(monitor, settings, command):
+    regress(monitor, service="hr\x1b]0;title\x07bot")
+    where = {"data_dir": settings.data_dir, "port": free_port()}
+    where |= {"database_url": settings.database_url.get_secret_value()} if settings.database_url else {}
+    done = run_command(*command.split(), **where)
+    assert "]0;title" in (output := (done.stdout + done.stderr).replace("］", "]"))
+    assert "\x1b" not in output
 
 
 def test_the_baseline_command(monitor, store, settings):
     regress(monitor)
-    bad = list_standings(store)[0].variant
+    bad = read(store, list_standings)[0].variant
     where = {"data_dir": settings.data_dir}
     where |= {"database_url": settings.database_url.get_secret_value()} if settings.database_url else {}
 
     assert f"{bad}  hr-bot (production)  regressed" in run_command("baseline", "list", **where).stdout
     assert "no variant 'typo'" in run_command("baseline", "accept", "typo", **where).stderr
     assert run_command("baseline", "accept", bad, **where).returncode == 0
-    assert [item.state for item in list_regressions(store)] == ["resolved"]
+    assert [item.state for item in read(store, list_regressions)] == ["resolved"]

@@ -8,9 +8,9 @@ import sqlalchemy as sa
 from groundwatch import Citation, Message, Passage
 from groundwatch.checks import Check
 from groundwatch_scorers.score import Conflict, Evidence, Tally
-from groundwatch_server.regression.monitor import take_new_scores
 from groundwatch_server.store import erasure, outcomes
 from groundwatch_server.web.card import pieces, render_card
+from groundwatch_server.workers.monitor import take_new_scores
 from tests.support.reviewed import judged, store_all
 from tests.support.stored import a_trace, admit
 

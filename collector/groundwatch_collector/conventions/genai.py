@@ -4,7 +4,7 @@ from groundwatch import Message
 from groundwatch_collector import _shapes
 from groundwatch_collector._json import as_object, is_broken, parse
 from groundwatch_collector.spans import Span
-from groundwatch_collector.steps import CUT, Kind, Step
+from groundwatch_collector.steps import CUT, HIDDEN, Kind, Step
 
 _KINDS = {
     "chat": Kind.CALL,
@@ -74,5 +74,5 @@ def read_call(span: Span) -> Step:
     if isinstance(reasons := attributes.get("gen_ai.response.finish_reasons"), list) and reasons:
         step.finish_reason = reasons[0]
     # OpenInference masks these attributes too when it writes them.
-    step.hidden = "__REDACTED__" in (system, sent, received, step.answer, *(item.content for item in step.prompt))
+    step.hidden = HIDDEN in (system, sent, received, step.answer, *(item.content for item in step.prompt))
     return step

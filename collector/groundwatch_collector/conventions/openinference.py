@@ -7,7 +7,7 @@ from groundwatch import Message
 from groundwatch_collector import _shapes
 from groundwatch_collector._json import as_object
 from groundwatch_collector.spans import Span
-from groundwatch_collector.steps import CUT, Kind, Step
+from groundwatch_collector.steps import CUT, HIDDEN, Kind, Step
 
 _KINDS = {
     "LLM": Kind.CALL,
@@ -18,7 +18,6 @@ _KINDS = {
     "AGENT": Kind.CHAIN,
     "PROMPT": Kind.CHAIN,
 }
-_HIDDEN = "__REDACTED__"
 _SNAPSHOT_DATE = re.compile(r"-\d{4}-\d\d-\d\d$")
 
 
@@ -31,7 +30,7 @@ def read(span: Span) -> Step | None:
         name = "LLM" if any(key.startswith("llm.input_") for key in attributes) else "RETRIEVER"
     kind = _KINDS.get(str(name).upper(), Kind.OTHER)
     step = Step(span, kind, attributes.get("input.value"), attributes.get("output.value"))
-    step.hidden = _HIDDEN in attributes.values()
+    step.hidden = HIDDEN in attributes.values()
     step.variables = as_object(attributes.get("llm.prompt_template.variables"))
     if kind is Kind.CALL:
         _read_call(step, attributes)

@@ -28,7 +28,7 @@ def show(
     from groundwatch_server.store.variants import config_of
 
     with _opened(config, data_dir) as runtime, runtime.store.read() as db:
-        standings = list_standings(runtime.store, service=service, environment=environment)
+        standings = list_standings(db, service=service, environment=environment)
         for item in standings:
             marks = [mark for mark in ("live", "accepted", "pinned") if getattr(item, mark)]
             keys = config_of(db, item.service, item.environment, item.variant)
@@ -101,7 +101,8 @@ def _series_of(
     from groundwatch_server.notify.messages import series_name
     from groundwatch_server.store.regressions import list_standings
 
-    standings = list_standings(runtime.store, service=service, environment=environment)
+    with runtime.store.read() as db:
+        standings = list_standings(db, service=service, environment=environment)
     found = sorted(
         {(s.service, s.environment) for s in standings if (s.variant == variant if variant is not None else s.pinned)}
     )

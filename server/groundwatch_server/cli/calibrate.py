@@ -41,8 +41,9 @@ def command(
 
 
 def _show(refits: "dict[Check, Refit]") -> None:
-    from rich.console import Console
     from rich.table import Table
+
+    from groundwatch_server.terminal import open_console
 
     def kappa(value: float | None) -> str:
         return "-" if value is None else f"{value:.2f}"
@@ -59,4 +60,4 @@ def _show(refits: "dict[Check, Refit]") -> None:
         ]
         cells = [before if fit.new == fit.old else f"{before} → {after}" for before, after in steps]
         table.add_row(check.value, f"{fit.fitted_on}/{fit.before.reviewed}", *cells, fit.result.value)
-    Console(width=None if Console().is_terminal else 120).print(table)
+    open_console().print(table)

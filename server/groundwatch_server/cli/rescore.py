@@ -20,8 +20,6 @@ def command(
     """Apply the current judge to stored traces that another version scored. Safe to stop and run again."""
     settings = existing_data(config, data_dir=data_dir, models_dir=models_dir)
     from pydantic import ValidationError
-    from rich.console import Console
-    from rich.progress import Progress
 
     from groundwatch_server.errors import UserError
     from groundwatch_server.judge import open_judge
@@ -29,6 +27,7 @@ def command(
     from groundwatch_server.runtime import open_runtime
     from groundwatch_server.store import timeline
     from groundwatch_server.store.filters import TraceFilter
+    from groundwatch_server.terminal import escaped, progress_bar
 
     # No filter on the verdict: the new judge's rates would then rest on a chosen part of the traffic.
     given = {"service": service, "environment": environment, "variant": [variant or ""], "since": since, "until": until}
@@ -42,14 +41,12 @@ def command(
         with runtime.store.read() as db:
             known = sorted({name for name, _ in timeline.services(db)})
         if service and service not in known:
-            raise UserError(f"no service is called {service}. There are: {', '.join(known) or 'none yet'}.")
+            raise UserError(escaped(f"no service is called {service}. There are: {', '.join(known) or 'none yet'}."))
         judge = open_judge(runtime)
         seqs = out_of_date(runtime.store, wanted, judge.scorer.version)
         changed = 0
-        console = Console(stderr=True)
-        with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-            task = progress.add_task("Rescoring", total=len(seqs))
-            for done, differing in rescore(runtime.store, judge, seqs):
-                changed += differing
-                progress.advance(task, done)
+        with progress_bar("Rescoring", len(seqs)) as advance:
+            for differs in rescore(runtime.store, judge, seqs):
+                changed += differs
+                advance()
     typer.echo(f"Judge {judge.scorer.version} rescored {len(seqs):,} traces; the failures of {changed:,} changed.")

@@ -23,8 +23,8 @@ from groundwatch_server.demo import bot, traffic
 from groundwatch_server.demo.generator import is_korean
 from groundwatch_server.demo.webhook import Webhook
 from groundwatch_server.notify.messages import Notification
-from groundwatch_server.rates import SIGNALS, count
-from groundwatch_server.regression.values import Regression, Standing, signal_label
+from groundwatch_server.rates import SIGNALS, count, signal_label
+from groundwatch_server.regression.values import Regression, Standing
 from groundwatch_server.terminal import escaped, progress_bar, safe, table, trace_view
 
 SERVICE = "handbook-bot"

@@ -36,8 +36,8 @@ class Notification(BaseModel):
 
 
 def plain(text: str, max_chars: int = 200) -> str:
-    """A name that the chatbot chose, on one line, and unable to make a mention or a link in a chat."""
-    line = " ".join(text.split()).translate(_INERT)
+    """A name that the chatbot chose, on one line, and unable to make a mention, a link or an escape code."""
+    line = "".join(filter(str.isprintable, " ".join(text.split()))).translate(_INERT)
     return line if len(line) <= max_chars else line[: max_chars - 1] + "…"
 
 

@@ -12,8 +12,8 @@ from groundwatch_server.bus import Backlog, Topic
 from groundwatch_server.notify.messages import plain, series_name
 from groundwatch_server.settings import Settings
 from groundwatch_server.store.counts import Resolution, read_outcomes, read_pipeline
-from groundwatch_server.store.tables import outcome_counts, traces
-from groundwatch_server.store.variants import OVERFLOW, ignored_keys, ignored_warning, of_series, variants
+from groundwatch_server.store.tables import of_series, outcome_counts, traces
+from groundwatch_server.store.variants import OVERFLOW, ignored_keys, ignored_warning, variants
 
 MIN_TRACES = 50
 _DAY = 86400
@@ -21,8 +21,6 @@ _UNSCORABLE_RISE = 0.1
 _MIN_DROPPED = 10
 _DROPPED_SHARE = 0.05
 _DROPS = ("refused_requests", "refused_spans")
-_ASSEMBLY_SECONDS = 900
-"""Spans may rightly stay uncommitted for minutes, while the assembler waits for the rest of their trace."""
 
 
 class Problem(BaseModel):
@@ -108,7 +106,8 @@ class Survey:
             if age > retention / 2:
                 message = f"{unread} Retention drops it at {_duration(retention)}. Start or add workers that read it."
                 yield Problem(subject=f"retention {topic}", title="Unread traces will soon be dropped", message=message)
-            if topic is not Topic.TRACES and age > _ASSEMBLY_SECONDS + self._window:
+            # Spans rightly stay uncommitted while the assembler waits for the rest of their trace.
+            if topic is not Topic.TRACES and age > self.settings.waits().longest + self._window:
                 message = f"{unread} Check the logs of the collectors and assemblers."
                 yield Problem(subject=f"bus {topic}", title="Traces are stuck before assembly", message=message)
 

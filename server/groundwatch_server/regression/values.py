@@ -8,8 +8,8 @@ from typing import Any
 
 from pydantic import BaseModel, computed_field
 
-from groundwatch.checks import CONTEXT_LACKS_ANSWER, Check
 from groundwatch_scorers.score import Cause
+from groundwatch_server.rates import signal_label
 
 
 class State(StrEnum):
@@ -139,10 +139,6 @@ def describe_change(changed: Mapping[str, tuple[Any, Any]]) -> str:
     """Such as "top_k: 4 → 1"."""
     steps = [f"{key}: {_shown(old)} → {_shown(new)}" for key, (old, new) in changed.items()]
     return ", ".join(steps) or "no declared change"
-
-
-def signal_label(signal: str) -> str:
-    return "Contexts without the answer" if signal == CONTEXT_LACKS_ANSWER else Check(signal).label
 
 
 def _shown(value: object) -> str:

@@ -54,13 +54,13 @@ def out_of_date(store: Store, wanted: TraceFilter, version: str) -> list[int]:
         return list(db.scalars(stale.order_by(traces.c.time.desc())))
 
 
-def rescore(store: Store, judge: Judge, seqs: Sequence[int]) -> Iterator[tuple[int, int]]:
-    """Yields, as each batch is saved, its size and how many of its traces now have other failures."""
+def rescore(store: Store, judge: Judge, seqs: Sequence[int]) -> Iterator[bool]:
+    """Yields for each trace, once it is saved, whether it now has other failures."""
     for batch in _batches(store, seqs):
         pairs = [(stored.score, judge.judge(stored)) for stored in batch if stored.trace]
         with store.write() as db:
             outcomes.rescore(db, [judged for _, judged in pairs])
-        yield len(batch), sum((old.failures if old else []) != new.score.failures for old, new in pairs)
+        yield from ((old.failures if old else []) != new.score.failures for old, new in pairs)
 
 
 def _batches(store: Store, seqs: Sequence[int]) -> Iterator[list[StoredTrace]]:

@@ -2,7 +2,7 @@ import re
 
 from pydantic import BaseModel, Field, SecretStr, field_validator
 
-from groundwatch_collector.limits import Limits
+from groundwatch_collector.limits import Limits, Waits
 
 
 class IngestSettings(BaseModel):
@@ -26,13 +26,15 @@ class IngestSettings(BaseModel):
         Limits.max_text_chars, ge=1, description="The most text in a question, its answer, passages and history."
     )
     assembly_quiet_seconds: float = Field(
-        2, ge=0, description="How long a complete trace from other instrumentation waits for stray spans."
+        Waits.complete, ge=0, description="How long a complete trace from other instrumentation waits for stray spans."
     )
     assembly_batch_seconds: float = Field(
-        10, ge=0, description="The same when its root or retriever is missing. Keep it above the senders' batch delay."
+        Waits.plausible,
+        ge=0,
+        description="The same when its root or retriever is missing. Keep it above the senders' batch delay.",
     )
     assembly_incomplete_seconds: float = Field(
-        600, gt=0, description="How long a trace with no answer waits before it is counted as incomplete."
+        Waits.incomplete, gt=0, description="How long a trace with no answer waits before it is counted as incomplete."
     )
     assembly_max_megabytes: int = Field(
         64, ge=1, description="Memory for open traces. Past it, the oldest are closed as they stand."
@@ -52,3 +54,6 @@ class IngestSettings(BaseModel):
 
     def limits(self) -> Limits:
         return Limits(**{name: getattr(self, name) for name in Limits.__dataclass_fields__})
+
+    def waits(self) -> Waits:
+        return Waits(self.assembly_quiet_seconds, self.assembly_batch_seconds, self.assembly_incomplete_seconds)

@@ -14,7 +14,7 @@ from groundwatch_server.store import counts, erasure, search, variants
 from groundwatch_server.store.origins import Known, Sighting, origins
 from groundwatch_server.store.sql import insert
 from groundwatch_server.store.tables import texts, traces
-from groundwatch_server.store.traces import ENTRY_COLUMNS, Entry
+from groundwatch_server.store.traces import ENTRY_COLUMNS, Entry, entries
 
 MAX_NAME_CHARS = 200
 _NAMES = ("id", "service", "environment", "session_id", "user_id")
@@ -89,11 +89,11 @@ def admit(db: sa.Connection, arrivals: Sequence[Arrival], max_variants: int) -> 
             superseded.add(name)
         else:
             new.setdefault(name, (arrival, sighting))
-    entries = _insert_new(db, list(new.values()), max_variants) if new else []
-    if repeated := (repeated | superseded | new.keys()) - {entry.id for entry in entries}:
-        entries += [Entry(*row) for row in db.execute(sa.select(*ENTRY_COLUMNS).where(traces.c.id.in_(repeated)))]
+    admitted = _insert_new(db, list(new.values()), max_variants) if new else []
+    if repeated := (repeated | superseded | new.keys()) - {entry.id for entry in admitted}:
+        admitted += entries(db, traces.c.id.in_(repeated))
     # Filtered here, or the planner would walk the index of all waiting traces.
-    waiting = (entry for entry in entries if entry.outcome is None or entry.id in superseded)
+    waiting = (entry for entry in admitted if entry.outcome is None or entry.id in superseded)
     return sorted(waiting, key=lambda entry: entry.seq)
 
 
@@ -112,11 +112,11 @@ def _insert_new(
     prepared = _prepare(db, [arrival for arrival, _ in arrivals], max_variants)
     statement = insert(db, traces).on_conflict_do_nothing().returning(traces.c.id, traces.c.seq)
     seqs = {found.id: found.seq for found in db.execute(statement, [row for row, _ in prepared])}
-    entries, with_text, sighted = [], [], []
+    inserted, with_text, sighted = [], [], []
     for (arrival, sighting), (row, trace) in zip(arrivals, prepared, strict=True):
         if (seq := seqs.get(row["id"])) is None:
             continue
-        entries.append(Entry(seq, *(row.get(column.name) for column in ENTRY_COLUMNS[1:])))  # type: ignore[arg-type]
+        inserted.append(Entry(seq, *(row.get(column.name) for column in ENTRY_COLUMNS[1:])))  # type: ignore[arg-type]
         if trace:
             with_text.append((seq, arrival, trace))
         if sighting:
@@ -125,8 +125,8 @@ def _insert_new(
     _insert_texts(db, with_text)
     if sighted:
         db.execute(origins.insert(), sighted)
-    counts.add_outcomes(db, [entry for entry in entries if entry.outcome])
-    return entries
+    counts.add_outcomes(db, [entry for entry in inserted if entry.outcome])
+    return inserted
 
 
 def _supersede(db: sa.Connection, arrival: Arrival, sighting: Sighting, max_variants: int) -> None:
@@ -134,14 +134,17 @@ def _supersede(db: sa.Connection, arrival: Arrival, sighting: Sighting, max_vari
     this = traces.c.seq == sighting.seq
     outcome = db.scalar(sa.select(traces.c.outcome).where(this).with_for_update())
     ((row, trace),) = _prepare(db, [arrival], max_variants)
-    kept = row if outcome is None else {"id": row["id"], "question_key": row["question_key"], "judge": None}
+    kept = row
+    if outcome is not None:
+        kept = {"id": row["id"], "question_key": row["question_key"], "judge": None, "signals": 0}
+        kept |= {"reason": arrival.reason} if arrival.reason else {}  # or it would seem to wait for a score for ever
     db.execute(traces.update().where(this).values(kept))
     db.execute(origins.update().where(origins.c.trace_seq == sighting.seq).values(sighting.row()))
     # Text that is gone has expired or been forgotten, and stays gone.
     if db.execute(texts.delete().where(texts.c.trace_seq == sighting.seq)).rowcount and trace and sighting.seq:
         _insert_texts(db, [(sighting.seq, arrival, trace)])
     if outcome is None and row["outcome"]:
-        counts.add_outcomes(db, [Entry(*found) for found in db.execute(sa.select(*ENTRY_COLUMNS).where(this))])
+        counts.add_outcomes(db, entries(db, this))
 
 
 def _prepare(

@@ -14,9 +14,8 @@ from groundwatch_server.documents import document_name
 from groundwatch_server.review.doubts import doubts
 from groundwatch_server.store import review_sample
 from groundwatch_server.store.reviews import calibrated_thresholds, verdicts
-from groundwatch_server.store.tables import metadata, text_columns, text_seq
+from groundwatch_server.store.tables import metadata, of_series, text_columns, text_seq
 from groundwatch_server.store.traces import Entry
-from groundwatch_server.store.variants import of_series
 
 GAP = "gap"
 CONFLICT = "conflict"

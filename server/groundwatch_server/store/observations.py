@@ -11,9 +11,17 @@ from groundwatch.checks import Outcome
 from groundwatch_scorers.score import Score
 from groundwatch_server.rates import tallies
 from groundwatch_server.store.sql import insert
-from groundwatch_server.store.tables import Serial, metadata, text_columns, text_seq, texts, trace_seq, traces
+from groundwatch_server.store.tables import (
+    Serial,
+    metadata,
+    of_series,
+    text_columns,
+    text_seq,
+    texts,
+    trace_seq,
+    traces,
+)
 from groundwatch_server.store.traces import Entry
-from groundwatch_server.store.variants import of_series
 
 _CLAIM_SECONDS = 120
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
 
 import sqlalchemy as sa
 
@@ -13,6 +14,8 @@ from groundwatch_server.store import counts, marks, observations
 from groundwatch_server.store.sql import insert
 from groundwatch_server.store.tables import scores, texts, traces
 from groundwatch_server.store.traces import ENTRY_COLUMNS, SIGNAL_BITS, Entry, load
+
+_what_is_judged = attrgetter("query", "answer", "context", "citations", "answer_status", "history")
 
 
 @dataclass(frozen=True)
@@ -83,7 +86,8 @@ def _not_superseded(db: sa.Connection, judged: Sequence[Judged]) -> list[Judged]
     """Each trace once, unless its stored text is now another than the one that was judged."""
     by_seq = {item.entry.seq: item for item in judged}
     now = load(db, traces.c.seq.in_(by_seq)) if by_seq else []
-    return [by_seq[stored.entry.seq] for stored in now if stored.trace in (None, by_seq[stored.entry.seq].trace)]
+    pairs = ((by_seq[stored.entry.seq], stored.trace) for stored in now)
+    return [item for item, trace in pairs if trace is None or _what_is_judged(trace) == _what_is_judged(item.trace)]
 
 
 def _save_scores(db: sa.Connection, judged: Sequence[Judged]) -> list[Judged]:

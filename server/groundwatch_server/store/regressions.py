@@ -5,11 +5,9 @@ from collections.abc import Sequence
 import sqlalchemy as sa
 
 from groundwatch_server.regression.values import Regression, Standing, State
-from groundwatch_server.store.database import Store
 from groundwatch_server.store.sql import insert
-from groundwatch_server.store.tables import metadata, text_columns, texts, traces
+from groundwatch_server.store.tables import metadata, of_series, text_columns, texts, traces
 from groundwatch_server.store.traces import SIGNAL_BITS
-from groundwatch_server.store.variants import of_series
 
 regressions = sa.Table(
     "regressions",
@@ -32,7 +30,7 @@ detectors = sa.Table(
 
 
 def list_regressions(
-    store: Store,
+    db: sa.Connection,
     *,
     service: str | None = None,
     environment: str | None = None,
@@ -44,24 +42,21 @@ def list_regressions(
     column = regressions.c
     query = _filtered(sa.select(column.body), service=service, environment=environment, state=state and state.value)
     query = query.order_by(column.state, column.fired_at.desc(), column.incident, column.position)
-    with store.read() as db:
-        return list(map(Regression.model_validate_json, db.scalars(query.limit(limit).offset(offset))))
+    return list(map(Regression.model_validate_json, db.scalars(query.limit(limit).offset(offset))))
 
 
-def get_regression(store: Store, id: str) -> Regression | None:
-    with store.read() as db:
-        body = db.scalar(_filtered(sa.select(regressions.c.body), id=id))
+def get_regression(db: sa.Connection, id: str) -> Regression | None:
+    body = db.scalar(_filtered(sa.select(regressions.c.body), id=id))
     return Regression.model_validate_json(body) if body else None
 
 
-def list_standings(store: Store, *, service: str | None = None, environment: str | None = None) -> list[Standing]:
+def list_standings(db: sa.Connection, *, service: str | None = None, environment: str | None = None) -> list[Standing]:
     """Each service's recent variants, newest first."""
     from groundwatch_server.regression.series import Series
     from groundwatch_server.regression.standings import standings
 
     query = _filtered(detectors.select(), service=service, environment=environment).order_by(*detectors.primary_key)
-    with store.read() as db:
-        rows = db.execute(query).all()
+    rows = db.execute(query).all()
     return [item for row in rows for item in standings(Series.from_json(row.state), row.service, row.environment)]
 
 

@@ -13,9 +13,8 @@ import sqlalchemy as sa
 
 from groundwatch_server.store.reviews import verdicts
 from groundwatch_server.store.sql import insert
-from groundwatch_server.store.tables import metadata, text_columns, text_seq, traces
+from groundwatch_server.store.tables import metadata, of_series, text_columns, text_seq, traces
 from groundwatch_server.store.traces import Entry
-from groundwatch_server.store.variants import of_series
 
 draws = sa.Table(
     "review_draws",

@@ -22,6 +22,10 @@ def text_columns(*names: str, primary_key: bool = False) -> list[sa.Column[str]]
     return [sa.Column(name, sa.Text, primary_key=primary_key, nullable=False) for name in names]
 
 
+def of_series(table: sa.Table, service: str, environment: str) -> sa.ColumnElement[bool]:
+    return (table.c.service == service) & (table.c.environment == environment)
+
+
 _VERDICT = ("seq", "signals", "language", "answer_status", "variant")
 
 # One row a trace, for ever and without text: it is what makes a replay count nothing twice.

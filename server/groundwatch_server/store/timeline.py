@@ -14,8 +14,8 @@ from groundwatch_server.rates import SIGNALS, Counts, Rate
 from groundwatch_server.regression.values import changed_keys
 from groundwatch_server.store.counts import Groups, Resolution, read_counts, read_outcomes
 from groundwatch_server.store.erasure import BUCKET_LIFE_SECONDS
-from groundwatch_server.store.tables import counts, outcome_counts, traces
-from groundwatch_server.store.variants import of_series, variants
+from groundwatch_server.store.tables import counts, of_series, outcome_counts, traces
+from groundwatch_server.store.variants import variants
 
 _STEPS = (5, 10, 15, 30, 60, 120, 300, 900, 1800, 3600, 3 * 3600, 6 * 3600, 12 * 3600, 86400, 2 * 86400, 7 * 86400)
 _FEWEST_POINTS, _MOST_POINTS, _ANSWERS_A_POINT = 10, 48, 30

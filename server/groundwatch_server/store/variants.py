@@ -16,7 +16,7 @@ from groundwatch_server.regression import configs
 from groundwatch_server.regression.configs import Config, variant_of
 from groundwatch_server.store import shared
 from groundwatch_server.store.sql import insert
-from groundwatch_server.store.tables import metadata, text_columns
+from groundwatch_server.store.tables import metadata, of_series, text_columns
 
 OVERFLOW = "other"
 """The variant of traces past the cap, when no one key is to blame."""
@@ -60,10 +60,6 @@ class _Seen:
         return _Seen(self.config, first, last, received, self.traces + other.traces)
 
 
-def of_series(table: sa.Table, service: str, environment: str) -> sa.ColumnElement[bool]:
-    return (table.c.service == service) & (table.c.environment == environment)
-
-
 def assign(
     db: sa.Connection, arrivals: Sequence[tuple[Trace, float, float | None]], cap: int
 ) -> list[tuple[Trace, str]]:
@@ -71,18 +67,18 @@ def assign(
     salt = cache(lambda: str(shared.put_first(db, "config_salt", secrets.token_hex(16))))
     prepared: dict[str, tuple[Config, Config]] = {}
     seen: dict[tuple[str, str], dict[str, _Seen]] = defaultdict(dict)
-    for trace, time, received in arrivals:
-        if (given := repr(trace.config)) not in prepared:
+    spellings = [repr(trace.config) for trace, _, _ in arrivals]
+    for (trace, time, received), given in zip(arrivals, spellings, strict=True):
+        if given not in prepared:
             safe = configs.hide_values(trace.config, salt)
             prepared[given] = safe, configs.bounded(configs.flatten(safe))
         _merge(seen[trace.service, trace.environment], given, _Seen(prepared[given][1], time, time, received, 1))
     names = {series: _record(db, *series, seen[series], cap) for series in sorted(seen)}
-    return [
-        (trace if safe == trace.config else replace(trace, config=safe), names[trace.service, trace.environment][given])
-        for trace, _, _ in arrivals
-        for given in [repr(trace.config)]
-        for safe in [prepared[given][0]]
-    ]
+    assigned = []
+    for (trace, _, _), given in zip(arrivals, spellings, strict=True):
+        hidden, variant = prepared[given][0], names[trace.service, trace.environment][given]
+        assigned.append((trace if hidden == trace.config else replace(trace, config=hidden), variant))
+    return assigned
 
 
 def config_of(db: sa.Connection, service: str, environment: str, variant: str) -> dict[str, Any]:

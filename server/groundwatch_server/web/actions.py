@@ -41,8 +41,8 @@ def find_trace(db: sa.Connection, trace_id: str) -> StoredTrace:
     return stored
 
 
-def find_regression(runtime: Runtime, regression_id: str) -> Regression:
-    regression = get_regression(runtime.store, regression_id)
+def find_regression(db: sa.Connection, regression_id: str) -> Regression:
+    regression = get_regression(db, regression_id)
     if regression is None:
         raise HTTPException(404, "No regression has this id.")
     return regression

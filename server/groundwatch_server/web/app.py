@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from importlib.metadata import version
 
-from fastapi import FastAPI, Request
+from fastapi import FastAPI
 from fastapi.responses import JSONResponse
 from fastapi.telemetry import TelemetryConfig
 
@@ -28,10 +28,6 @@ def create_app(runtime: Runtime, roles: Collection[Role] = tuple(Role)) -> FastA
     if set(roles) != {Role.COLLECTOR}:
         checks["database"] = runtime.store.check
     app.add_middleware(AccessControl, settings=runtime.settings)
-
-    @app.exception_handler(Unavailable)
-    async def unavailable(_request: Request, outage: Unavailable) -> JSONResponse:
-        return JSONResponse({"detail": str(outage)}, 503, {"Retry-After": "1"})
 
     @app.get("/healthz", tags=["probes"])
     async def alive() -> dict[str, str]:

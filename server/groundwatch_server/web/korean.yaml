@@ -371,6 +371,7 @@ Too large: 크기 초과
 Malformed: 형식 오류
 Empty answer: 빈 답변
 Judge error: 판정기 오류
+Judge's budget spent: 판정기 예산 소진
 Erased: 삭제됨
 ? The spans carry no prompt or answer. With OpenTelemetry's GenAI instrumentation, set OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY (openai-v2 also needs OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental); with OpenLLMetry, TRACELOOP_TRACE_CONTENT=true; with Langfuse, leave capture_input and capture_output on.
 : 스팬에 프롬프트와 답변이 없습니다. OpenTelemetry GenAI 계측에서는 OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY를(openai-v2는 OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental도), OpenLLMetry에서는 TRACELOOP_TRACE_CONTENT=true를 설정하고, Langfuse에서는 capture_input과 capture_output을 켜 두세요.

@@ -61,9 +61,10 @@ class Totals(Collector):
             active = _active_variants(db, now)
             yield from _rates(db, list(active))
             yield from _pipeline(db, now)
+            firing = list_regressions(db, state=State.FIRING, limit=MAX_REGRESSIONS)
         for key, (started, changed) in active.items():
             yield metrics.VARIANT_STARTED, (*key, changed), started
-        for found in list_regressions(runtime.store, state=State.FIRING, limit=MAX_REGRESSIONS):
+        for found in firing:
             identity = (found.service, found.environment, found.variant, found.incident, str(found.leading).lower())
             link = f"{runtime.settings.base_url}/regressions/{found.id}"
             yield metrics.REGRESSION, (*identity, found.check, found.kind, found.change, found.cause, link), 1

@@ -6,8 +6,9 @@ from starlette.exceptions import HTTPException
 
 from groundwatch_server.errors import Unavailable
 from groundwatch_server.store.listing import UnknownCursor
-from groundwatch_server.web import assets, metrics, regressions_api
+from groundwatch_server.web import assets, metrics
 from groundwatch_server.web.api import findings
+from groundwatch_server.web.api import regressions as regressions_api
 from groundwatch_server.web.api import traces as traces_api
 from groundwatch_server.web.guard import Guard
 from groundwatch_server.web.pages import docs, frame, gaps, overview, regressions, review, traces

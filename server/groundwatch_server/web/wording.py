@@ -6,13 +6,14 @@ from pathlib import Path
 
 import yaml
 
-from groundwatch.checks import CONTEXT_LACKS_ANSWER, Check
+from groundwatch.checks import CONTEXT_LACKS_ANSWER
+from groundwatch_server.rates import SIGNALS, signal_label, signal_unit
 
 LANGUAGES = {"en": "English", "ko": "한국어"}
 
 LABELS: dict[str, dict[str, str]] = {
-    "signal": {check.value: check.label for check in Check} | {CONTEXT_LACKS_ANSWER: "Contexts without the answer"},
-    "out_of": {check.value: check.out_of for check in Check} | {CONTEXT_LACKS_ANSWER: "answers"},
+    "signal": {signal: signal_label(signal) for signal in SIGNALS},
+    "out_of": {signal: signal_unit(signal) for signal in SIGNALS},
     "failure": {
         "unsupported_claim": "Unsupported claim",
         "uncited_key_claim": "Uncited key claim",
@@ -61,6 +62,7 @@ LABELS: dict[str, dict[str, str]] = {
         "malformed": "Malformed",
         "empty_answer": "Empty answer",
         "judge_error": "Judge error",
+        "judge_budget_spent": "Judge's budget spent",
         "erased": "Erased",
     },
     "language": {"en": "English", "ko": "Korean"},

@@ -7,7 +7,7 @@ from itertools import chain
 
 import sqlalchemy as sa
 
-from groundwatch_collector.assembly import Assembler, Closed, Waits
+from groundwatch_collector.assembly import Assembler, Closed
 from groundwatch_collector.limits import MIB
 from groundwatch_collector.spans import MalformedRecord
 from groundwatch_server.bus import Message, Record, Topic
@@ -97,10 +97,7 @@ class _Worker:
                 return _counted_until(db, number)
 
         settings = self._runtime.settings
-        waits = Waits(
-            settings.assembly_quiet_seconds, settings.assembly_batch_seconds, settings.assembly_incomplete_seconds
-        )
-        assembler = Assembler(settings.limits(), waits, self._sdk_services)
+        assembler = Assembler(settings.limits(), settings.waits(), self._sdk_services)
         self._partitions[number] = _Partition(number, assembler, self._reader.patiently(counted_until))
         return self._partitions[number]
 

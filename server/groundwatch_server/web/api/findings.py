@@ -57,9 +57,8 @@ def read_overview(asked: AskedScope, runtime: CurrentRuntime) -> Timeline:
 @router.get("/regressions/{regression_id}/diagnosis", tags=["regressions"])
 def read_diagnosis(regression_id: str, runtime: CurrentRuntime) -> Diagnosis:
     """Retrieval against generation, latency and tokens, and the passages and documents most involved."""
-    regression = actions.find_regression(runtime, regression_id)
     with runtime.store.read() as db:
-        return diagnose(db, regression)
+        return diagnose(db, actions.find_regression(db, regression_id))
 
 
 @router.get("/gaps", tags=["gaps"])

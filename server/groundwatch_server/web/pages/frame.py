@@ -26,7 +26,7 @@ def render(request: Request, template: str, about: Any = None, **values: Any) ->
     runtime: Runtime = request.app.state.runtime
     with runtime.store.read() as db:
         services = sorted(timeline.services(db))
-    firing = [regression for regression in list_regressions(runtime.store, state=State.FIRING) if regression.leading]
+        firing = [regression for regression in list_regressions(db, state=State.FIRING) if regression.leading]
     place = {name: getattr(about, name, None) for name in ("service", "environment")}
     return _html(request, template, 200, {"services": services, "firing": firing, "place": place} | values)
 

@@ -34,7 +34,7 @@ def overview(request: Request, asked: AskedScope, runtime: CurrentRuntime) -> Re
     with runtime.store.read() as db:
         rates = timeline.read(db, scope)
         known = timeline.configs(db, scope.service, scope.environment)
-    standings = list_standings(runtime.store, service=scope.service, environment=scope.environment)
+        standings = list_standings(db, service=scope.service, environment=scope.environment)
     by_variant = {standing.variant: standing for standing in standings}
     rows = sorted(known.values(), key=lambda row: row.last_seen, reverse=True)
     # A pinned variant stays in sight, or it could never be unpinned.

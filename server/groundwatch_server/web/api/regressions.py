@@ -11,7 +11,8 @@ from groundwatch_server.notify.health import current_problems
 from groundwatch_server.notify.problems import Problem
 from groundwatch_server.regression import operator
 from groundwatch_server.regression.values import Regression, Standing, State
-from groundwatch_server.store.regressions import get_regression, list_regressions, list_standings
+from groundwatch_server.store.regressions import list_regressions, list_standings
+from groundwatch_server.web import actions
 from groundwatch_server.web.dependencies import CurrentRuntime
 
 router = APIRouter(prefix="/api", tags=["regressions"])
@@ -40,23 +41,21 @@ def regressions(
     offset: Annotated[int, Query(ge=0, lt=2**31)] = 0,
 ) -> list[Regression]:
     """One for each check that rose. Those that are firing come first, then the newest."""
-    return list_regressions(
-        runtime.store, service=service, environment=environment, state=state, limit=limit, offset=offset
-    )
+    with runtime.store.read() as db:
+        return list_regressions(db, service=service, environment=environment, state=state, limit=limit, offset=offset)
 
 
 @router.get("/regressions/{regression_id}")
 def regression(regression_id: str, runtime: CurrentRuntime) -> Regression:
-    found = get_regression(runtime.store, regression_id)
-    if found is None:
-        raise HTTPException(404, "No regression has this id.")
-    return found
+    with runtime.store.read() as db:
+        return actions.find_regression(db, regression_id)
 
 
 @router.get("/variants")
 def variants(runtime: CurrentRuntime, service: str | None = None, environment: str | None = None) -> list[Standing]:
     """How each recent variant compares with its reference."""
-    return list_standings(runtime.store, service=service, environment=environment)
+    with runtime.store.read() as db:
+        return list_standings(db, service=service, environment=environment)
 
 
 @router.get("/problems")

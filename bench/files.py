@@ -1,12 +1,10 @@
-"""How fast files are read in each format, and how fast `groundwatch score` judges them, start-up included."""
+"""How fast files are read in each format and language."""
 
 import argparse
 import csv
 import json
-import os
-import subprocess
-import sys
 import time
+from collections import defaultdict
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
@@ -19,9 +17,12 @@ WORK = Path(".bench/files")
 FIELDS = ("id", "query", "answer", "context")
 
 
-def load(path: Path, count: int | None = None) -> list[dict[str, Any]]:
-    with path.open(encoding="utf-8") as lines:
-        return [{field: row[field] for field in FIELDS} for row in map(json.loads, islice(lines, count))]
+def load(path: Path) -> dict[str, list[dict[str, Any]]]:
+    """By language."""
+    rows = defaultdict(list)
+    for row in map(json.loads, path.read_text(encoding="utf-8").splitlines()):
+        rows[row["language"]].append({field: row[field] for field in FIELDS})
+    return rows
 
 
 def save(rows: list[dict[str, Any]], name: str) -> Path:
@@ -38,51 +39,32 @@ def save(rows: list[dict[str, Any]], name: str) -> Path:
         with path.open("w", encoding="utf-8", newline="") as file:
             csv.writer(file).writerows(table)
     else:
-        path.write_text(json.dumps(rows) if path.suffix == ".json" else "\n".join(map(json.dumps, rows)))
+        lines = [json.dumps(row, ensure_ascii=False) for row in rows]
+        path.write_text(f"[{','.join(lines)}]" if path.suffix == ".json" else "\n".join(lines), encoding="utf-8")
     return path
 
 
-def time_reading(rows: list[dict[str, Any]]) -> None:
+def time_reading(language: str, rows: list[dict[str, Any]], usual: int) -> None:
     for suffix in ("jsonl", "json", "csv", "xlsx"):
         rates = []
-        for count in (1_000, 10_000):
+        for count in (usual, 10 * usual):
             path = save(list(islice(cycle(rows), count)), f"traces.{suffix}")
             started = time.process_time()
             read = sum(isinstance(row, TraceRow) for row in read_traces(path))
             rates.append(f"{read / (time.process_time() - started):,.0f} of {read:,}")
-        print(f"read {suffix}: rows per core-second: {', '.join(rates)}")
-
-
-def time_scoring(name: str, rows: list[dict[str, Any]], *options: str) -> None:
-    command = [sys.executable, "-m", "groundwatch_server", "score", str(save(rows, "score.jsonl")), *options]
-    before = os.times()
-    subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
-    after = os.times()
-    seconds = after.children_user + after.children_system - before.children_user - before.children_system
-    print(
-        f"score {name}, {len(rows)} traces: {len(rows) / seconds:.1f} per core-second"
-        f" ({seconds:.1f} core-seconds, {after.elapsed - before.elapsed:.1f} s on the clock)"
-    )
+        print(f"read {suffix}, {language}: rows per core-second: {', '.join(rates)}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="Holds cases/workplace.jsonl.")
     parser.add_argument(
-        "--data", type=Path, required=True, help="Holds cases/workplace.jsonl and data/ragtruth_qa.jsonl."
+        "--rows", type=int, default=1_000, help="In the smaller file; the larger has ten times as many."
     )
-    parser.add_argument("--rows", type=int, default=500, help="Of RAGTruth QA to score.")
     arguments = parser.parse_args()
     WORK.mkdir(parents=True, exist_ok=True)
-    workplace = load(arguments.data / "cases/workplace.jsonl")
-    time_reading(workplace)
-    time_scoring("one trace", workplace[:1])
-    time_scoring("workplace cases as a report", workplace)
-    time_scoring(
-        "RAGTruth QA as JSON Lines",
-        load(arguments.data / "data/ragtruth_qa.jsonl", arguments.rows),
-        "--format",
-        "jsonl",
-    )
+    for language, rows in load(arguments.data / "cases/workplace.jsonl").items():
+        time_reading(language, rows, arguments.rows)
 
 
 if __name__ == "__main__":

@@ -4,12 +4,11 @@
 
 Each trace is three OpenInference spans around a RAGTruth question, sent 50 to a request. The clock is the server's
 CPU time from the first request until the last trace is in its SQLite database. Phoenix gets a virtual environment of
-its own under .bench/ on first use.
+its own under .bench/ on first use. Then each way in takes fewer traces, in both languages and at both sizes.
 """
 
 import argparse
 import itertools
-import json
 import os
 import secrets
 import sqlite3
@@ -28,6 +27,8 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
 from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
+from bench.judge_data import load
+from bench.sizes import each_kind
 from groundwatch_server.receiver.grpc import SERVICE
 from tests.collector.stacks import as_json
 from tests.support.server import Server, free_port
@@ -119,13 +120,13 @@ def over_http(url: str, media_type: str = "application/x-protobuf") -> Iterator[
 
 
 @contextmanager
-def over_grpc(port: int) -> Iterator[Send]:
+def over_grpc(port: str) -> Iterator[Send]:
     with grpc.insecure_channel(f"127.0.0.1:{port}") as channel:
         yield channel.unary_unary(f"/{SERVICE}/Export")
 
 
 def measure(name: str, send: Send, pid: int, stored: Callable[[], int], bodies: list[bytes]) -> float:
-    process = psutil.Process(pid)
+    process, already = psutil.Process(pid), stored()
 
     def cpu_seconds() -> float:
         return sum(sum(member.cpu_times()[:2]) for member in (process, *process.children(recursive=True)))
@@ -134,7 +135,7 @@ def measure(name: str, send: Send, pid: int, stored: Callable[[], int], bodies: 
         for body in some:
             send(body)
         deadline = time.monotonic() + 600
-        while stored() < total * TRACES_A_REQUEST:
+        while stored() - already < total * TRACES_A_REQUEST:
             if time.monotonic() > deadline:
                 raise TimeoutError(f"{name} stored only {stored()} traces")
             time.sleep(0.2)
@@ -144,10 +145,18 @@ def measure(name: str, send: Send, pid: int, stored: Callable[[], int], bodies: 
     deliver(bodies[WARM_UP_REQUESTS:], len(bodies))
     seconds = cpu_seconds() - before
     traces = (len(bodies) - WARM_UP_REQUESTS) * TRACES_A_REQUEST
+    return traces / seconds
+
+
+def report(name: str, per_second: float, pid: int) -> float:
     status = Path(f"/proc/{pid}/status").read_text()
     peak_megabytes = int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
-    print(f"{name:12} {traces:6} traces, {traces / seconds:5.0f} a core-second, peak memory {peak_megabytes:.0f} MB")
-    return traces / seconds
+    print(f"{name:12} {per_second:5.0f} traces a core-second, peak memory {peak_megabytes:.0f} MB", flush=True)
+    return per_second
+
+
+def kilobytes(bodies: list[bytes]) -> str:
+    return f"{sum(map(len, bodies)) / len(bodies) / TRACES_A_REQUEST / 1000:.1f} kB a trace"
 
 
 def count(database: Path, query: str) -> int:
@@ -155,22 +164,38 @@ def count(database: Path, query: str) -> int:
         return db.execute(query).fetchone()[0]
 
 
-def groundwatch(scratch: Path, bodies: list[bytes], protocol: str) -> float:
+def over(protocol: str, server: Server, bodies: list[bytes]) -> float:
     settled = "SELECT coalesce(sum(traces), 0) FROM outcome_counts WHERE resolution = 0 AND outcome = 'sampled_out'"
-    settings = {"grpc_port": free_port()} if protocol == "grpc" else {}
-    with Server(scratch, command=("serve", "--sample-rate", "0"), **settings) as server:
-        if protocol == "json":
-            bodies = [as_json(ExportTraceServiceRequest.FromString(body)) for body in bodies]
-        sender = over_grpc(settings["grpc_port"]) if settings else over_http(server.url, MEDIA_TYPES[protocol])
-        database = server.data_dir / "groundwatch.db"
-        with sender as send:
-            return measure("Groundwatch", send, server.process.pid, lambda: count(database, settled), bodies)
+    if protocol == "json":
+        bodies = [as_json(ExportTraceServiceRequest.FromString(body)) for body in bodies]
+    database, grpc_port = server.data_dir / "groundwatch.db", server.env.get("GROUNDWATCH_GRPC_PORT")
+    with over_grpc(grpc_port) if protocol == "grpc" else over_http(server.url, MEDIA_TYPES[protocol]) as send:
+        return measure("Groundwatch", send, server.process.pid, lambda: count(database, settled), bodies)
+
+
+def groundwatch(scratch: Path, bodies: list[bytes]) -> float:
+    with Server(scratch, sample_rate=0) as server:
+        return report("Groundwatch", over("protobuf", server, bodies), server.process.pid)
+
+
+def each_way_in(scratch: Path, data: Path, traces: int) -> None:
+    protocols = [*MEDIA_TYPES, "grpc"]
+    print(f"Traces a core-second over {', '.join(protocols)}")
+    # A shorter wait for stray spans changes no CPU time, and there are 24 such waits.
+    settings = {"data_dir": scratch / "each", "sample_rate": 0, "grpc_port": free_port(), "assembly_quiet_seconds": 0.3}
+    with Server(scratch, **settings) as server:
+        for name, times, rows in each_kind(data):
+            batches = max(traces // times // TRACES_A_REQUEST, 1) + WARM_UP_REQUESTS
+            bodies = {protocol: requests(rows, batches) for protocol in protocols}
+            rates = ", ".join(f"{over(protocol, server, own):,.0f}" for protocol, own in bodies.items())
+            print(f"  {name}, {kilobytes(bodies['grpc'])}: {rates}", flush=True)
 
 
 def phoenix(scratch: Path, bodies: list[bytes]) -> float:
     with _phoenix_server(scratch) as (url, pid), over_http(url) as send:
         database = scratch / "phoenix.db"
-        return measure("Phoenix", send, pid, lambda: count(database, "SELECT count(*) / 3 FROM spans"), bodies)
+        rate = measure("Phoenix", send, pid, lambda: count(database, "SELECT count(*) / 3 FROM spans"), bodies)
+        return report("Phoenix", rate, pid)
 
 
 @contextmanager
@@ -212,22 +237,21 @@ def _phoenix_server(scratch: Path) -> Iterator[tuple[str, int]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="the folder that holds data/ragtruth_qa.jsonl")
+    parser.add_argument("--data", type=Path, required=True, help="the folder that holds data/")
     parser.add_argument("--traces", type=int, default=20_000, help="sent to Groundwatch")
     parser.add_argument("--phoenix-traces", type=int, default=3_000, help="the first of those, for Phoenix; 0 skips it")
-    parser.add_argument("--protocol", choices=[*MEDIA_TYPES, "grpc"], default="protobuf", help="for Groundwatch")
+    parser.add_argument("--each", type=int, default=3_000, help="of the usual size, for each way in and language")
     options = parser.parse_args()
-    with (options.data / "data/ragtruth_qa.jsonl").open(encoding="utf-8") as file:
-        rows = [json.loads(line) for line in file]
-    bodies = requests(rows, options.traces // TRACES_A_REQUEST + WARM_UP_REQUESTS)
-    print(f"{sum(map(len, bodies)) / len(bodies) / TRACES_A_REQUEST / 1000:.1f} kB a trace")
+    bodies = requests(load(options.data, "ragtruth_qa"), options.traces // TRACES_A_REQUEST + WARM_UP_REQUESTS)
+    print(kilobytes(bodies))
     WORK.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(dir=WORK) as folder:
         scratch = Path(folder).resolve()
-        ours = groundwatch(scratch, bodies, options.protocol)
+        ours = groundwatch(scratch, bodies)
         if options.phoenix_traces:
             theirs = phoenix(scratch, bodies[: options.phoenix_traces // TRACES_A_REQUEST + WARM_UP_REQUESTS])
             print(f"{ours / theirs:.1f} times Phoenix")
+        each_way_in(scratch, options.data, options.each)
 
 
 if __name__ == "__main__":

@@ -12,12 +12,16 @@ from pathlib import Path
 import psutil
 import sqlalchemy as sa
 
+from bench.ingest import TRACES_A_REQUEST, kilobytes, requests
 from bench.judge_data import Row, load
-from groundwatch_server.bus import Topic
+from bench.sizes import each_kind
+from groundwatch_server.bus import Message, Topic
+from groundwatch_server.store.counts import Resolution, read_outcomes
 from tests.stack.deployment import SEND_TOKEN, Deployment
 from tests.stack.programs import Kafka, Postgres
 from tests.stack.traffic import Sender, new_id, question
 from tests.support.server import run_command
+from tests.support.waiting import wait_until
 
 REQUEST_TRACES = 64
 
@@ -94,11 +98,38 @@ def backlog(deployment: Deployment, kafka: Kafka, postgres: Postgres, traces: li
     print(f"  PostgreSQL's: {stored / len(traces):,.0f} B a trace, of which {lasting / len(traces):,.0f} never expire")
 
 
+def raw_topic(deployment: Deployment, data: Path, traces: int) -> None:
+    """OpenInference traces as an OpenTelemetry Collector writes them to Kafka. Nothing is judged."""
+
+    def deliver(bodies: list[bytes]) -> None:
+        total = counted() + len(bodies) * TRACES_A_REQUEST
+        for body in bodies:
+            deployment.bus.publish(Topic.RAW_SPANS, [Message(new_id(), body)])
+        wait_until(lambda: counted() == total, 300, deployment.logs)
+
+    def counted() -> int:
+        with deployment.store.read() as db:
+            return read_outcomes(db, Resolution.LIVE_TOTAL, [])[()]
+
+    names = ("collector", "assembler", "scorer")
+    roles = deployment.start(*names)
+    print(f"Through the raw topic, CPU-ms a trace in the {', '.join(names)}")
+    for name, times, rows in each_kind(data):
+        deliver(requests(rows, 1))
+        bodies = requests(rows, max(traces // times // TRACES_A_REQUEST, 1))
+        before = list(map(cpu_seconds, roles))
+        deliver(bodies)
+        spent = (cpu_seconds(role) - then for role, then in zip(roles, before, strict=True))
+        costs = ", ".join(f"{seconds / len(bodies) / TRACES_A_REQUEST * 1000:.2f}" for seconds in spent)
+        print(f"  {name}, {kilobytes(bodies)}: {costs}", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("../shared"))
     parser.add_argument("--scored", type=int, default=150)
     parser.add_argument("--backlog", type=int, default=20_000)
+    parser.add_argument("--each", type=int, default=3_000, help="of the usual size, for each language on the raw topic")
     options = parser.parse_args()
     # One answer to each question, so that neither the judge's cache nor compression gains from repeated passages.
     rows = {row["group"]: row for row in load(options.data, "ragtruth_qa")}.values()
@@ -120,6 +151,8 @@ def main() -> None:
         settings = {"sample_rate": 0, "kafka_partitions": 12, "kafka_session_timeout_seconds": 15}
         with Deployment(folder, kafka, postgres.new_database(), **settings) as deployment:
             backlog(deployment, kafka, postgres, list(islice(cycle(traces), options.backlog)))
+        with Deployment(folder, kafka, postgres.new_database(), assembly_quiet_seconds=0.3, **settings) as deployment:
+            raw_topic(deployment, options.data, options.each)
 
 
 if __name__ == "__main__":

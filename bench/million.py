@@ -37,7 +37,7 @@ DAYS = 29
 REVIEWS = 2000
 SERVICES = {"handbook-bot": 90, "sales-bot": 9, "legal-bot": 1}
 NEEDLE = "Where do I leave my xylophone? 실로폰은 어디에 두나요?"
-"""The question of the oldest trace, and of no other."""
+"""The question of the oldest trace, and of no other. That trace has the passages and answers of ten."""
 
 
 def fill(store: Store, total: int) -> None:
@@ -60,8 +60,10 @@ def _seed(db: sa.Connection, start: float, gap: float) -> None:
     chance = random.Random(0)
     arrivals = []
     for n, (question, user) in enumerate([(NEEDLE, "nobody"), *islice(questions(0), SEEDS)]):
-        passages = retrieve(question, 4)
-        given = {"query": question, "context": passages, "answer": generate(question, passages), "user_id": user}
+        asked = [question] if n else [text for text, _ in islice(questions(1), 10)]
+        passages = [passage for text in asked for passage in retrieve(text, 4)]
+        answer = " ".join(generate(text, retrieve(text, 4)) for text in asked)
+        given = {"query": question, "context": passages, "answer": answer, "user_id": user}
         service = chance.choices(list(SERVICES), list(SERVICES.values()))[0] if n else "handbook-bot"
         moment = datetime.fromtimestamp(start + n * gap, UTC)
         trace = replace(Trace.from_dict(given), id=chance.randbytes(12).hex(), service=service, time=moment)

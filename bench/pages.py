@@ -1,15 +1,18 @@
-"""How long each page takes to answer over HTTP, from a real monitor process on a store full of traces.
+"""How long each page, API call and export takes over HTTP, from a real monitor on a store full of traces.
 
 The full size takes some minutes and several GB of disk, which it gives back:
 
-    python -m bench.pages --traces 1000000
+    python -m bench.pages --traces 100000 1000000
 """
 
 import argparse
+import csv
+import io
 import statistics
 import tempfile
 import time
 from contextlib import ExitStack, closing
+from itertools import product
 from pathlib import Path
 
 import httpx
@@ -23,6 +26,9 @@ from tests.support.waiting import wait_until
 
 REPEATS = 5
 BOT = "service=handbook-bot&environment=production"
+LANGUAGES = ("en", "ko")
+LISTS = list(product((50, 500), LANGUAGES))
+OF_A_SERVICE = ("overview", "gaps", "gaps/export", "conflicts", "conflicts/export", "agreement", "reviews/next")
 
 
 def paths(http: httpx.Client) -> dict[str, str]:
@@ -55,27 +61,49 @@ def paths(http: httpx.Client) -> dict[str, str]:
         "Search, a word of the oldest trace only": "/traces?q=xylophone",
         "Search, a common word and a check that none fails": "/traces?q=days&check=over_refusal",
         "A trace's card": f"/traces/{latest}",
+        "A trace's card, ten times the size": f"/traces/{found[0]['id']}",
         "Knowledge gaps, 7d": f"/gaps?{BOT}",
         "Knowledge gaps, 30d": f"/gaps?{BOT}&period=30d",
         "Review queue": f"/review?{BOT}",
         "Next in the random sample": f"/review/next?{BOT}&queue=random",
         "Judge against people": f"/judge?{BOT}",
-        "API, 50 traces": "/api/traces",
+        "API reference": "/docs",
+        **{f"API, {n} traces, {language}": f"/api/traces?limit={n}&language={language}" for n, language in LISTS},
+        "API, a trace": f"/api/traces/{latest}",
+        "API, a trace ten times the size": f"/api/traces/{found[0]['id']}",
+        "API, a golden row": f"/api/golden-row?trace_id={latest}",
+        "API, a diagnosis": f"/api/regressions/{regression}/diagnosis",
+        **{f"API, {name}": f"/api/{name}" for name in ("services", "regressions", "variants", "problems")},
+        **{f"API, {name}": f"/api/{name}?{BOT}" for name in OF_A_SERVICE},
     }
 
 
-def measure(http: httpx.Client) -> dict[str, list[float]]:
-    """Milliseconds, after one request that loads the template and the database's pages."""
-    timings = {}
+def milliseconds(http: httpx.Client, path: str, language: str) -> tuple[float, httpx.Response]:
+    started = time.perf_counter()
+    response = http.get(path, headers={"Accept-Language": language})
+    assert response.status_code < 400, (path, response.text)
+    return 1000 * (time.perf_counter() - started), response
+
+
+def time_pages(http: httpx.Client) -> None:
+    print(f"{'':<68}{'median':>8}{'slowest':>9}{'in Korean':>11}")
     for name, path in paths(http).items():
-        times = []
-        for _ in range(REPEATS + 1):
-            started = time.perf_counter()
-            response = http.get(path)
-            times.append(1000 * (time.perf_counter() - started))
-            assert response.status_code < 400, (path, response.text)
-        timings[name + (" (stopped early)" if "Search older" in response.text else "")] = times[1:]
-    return timings
+        _, first = milliseconds(http, path, "en")  # loads the template and the database's pages
+        times = [milliseconds(http, path, "en")[0] for _ in range(REPEATS)]
+        name += " (stopped early)" if "Search older" in first.text else ""
+        line = f"{name:<68}{statistics.median(times):>5.0f} ms{max(times):>6.0f} ms"
+        if "text/html" in first.headers.get("content-type", ""):
+            _, *korean = (milliseconds(http, path, "ko")[0] for _ in range(REPEATS + 1))
+            line += f"{statistics.median(korean):>8.0f} ms"
+        print(line, flush=True)
+
+
+def time_exports(http: httpx.Client) -> None:
+    """Of the smallest service."""
+    for file_format, language in product(("jsonl", "csv"), LANGUAGES):
+        took, file = milliseconds(http, f"/api/export?service=legal-bot&format={file_format}&language={language}", "en")
+        rows = file.text.count("\n") if file_format == "jsonl" else len(list(csv.DictReader(io.StringIO(file.text))))
+        print(f"Export, {file_format}, {language}: {rows:,} traces in {took:,.0f} ms")
 
 
 def run(database: str, traces: int) -> None:
@@ -87,21 +115,21 @@ def run(database: str, traces: int) -> None:
             fill(store, traces)
         server = stack.enter_context(Server(folder, sample_rate=0, **given))
         wait_until(lambda: f"day-{DAYS - 1}" in server.http.get(f"/api/variants?{BOT}").text, explain=server.log)
-        timings = measure(server.http)
-    print(f"\n{database}, {traces:,} traces\n{'':<68}{'median':>8}{'slowest':>9}")
-    for name, times in timings.items():
-        print(f"{name:<68}{statistics.median(times):>5.0f} ms{max(times):>6.0f} ms", flush=True)
+        print(f"\n{database}, {traces:,} traces")
+        time_pages(server.http)
+        time_exports(server.http)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--traces", type=int, default=100_000)
+    parser.add_argument("--traces", type=int, nargs="+", default=[100_000])
     parser.add_argument("--database", choices=["sqlite", "postgresql"], help="both, unless given")
     arguments = parser.parse_args()
-    if arguments.traces < DAYS * SEEDS:
+    if min(arguments.traces) < DAYS * SEEDS:
         parser.error(f"--traces should be at least {DAYS * SEEDS}")
     for database in [arguments.database] if arguments.database else ["sqlite", "postgresql"]:
-        run(database, arguments.traces)
+        for traces in arguments.traces:
+            run(database, traces)
 
 
 if __name__ == "__main__":

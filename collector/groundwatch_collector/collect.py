@@ -20,7 +20,7 @@ from opentelemetry.proto.trace.v1 import trace_pb2
 from groundwatch.wire import TRACE_ATTRIBUTE
 from groundwatch_collector import spans
 from groundwatch_collector.conventions import is_read
-from groundwatch_collector.limits import Limits
+from groundwatch_collector.limits import MAX_REQUEST_RESOURCE_BYTES, Limits
 from groundwatch_collector.otlp import BodyTooLarge
 from groundwatch_collector.questions import is_read_from_resource
 from groundwatch_collector.redaction import Redactor, is_secret_name
@@ -33,6 +33,10 @@ _NO_TRACE, _NO_SPAN = bytes(16), bytes(8)
 _MAX_KEY_CHARS = 256
 # What is kept of a resource, which every span repeats, and of a span that is too large.
 _SMALL_ATTRIBUTES_BYTES = 8192
+_RESOURCE_TOO_LARGE = (
+    f"the resource's attributes, which are kept with each span, come to over {MAX_REQUEST_RESOURCE_BYTES:,} bytes; "
+    "shorten its groundwatch.config.* values, or send fewer spans in a request"
+)
 
 
 class Rejection(Enum):
@@ -78,8 +82,8 @@ class Collector:
             resource = self._resource(resource_spans.resource.attributes, redacted)
             span_count = sum(len(scope_spans.spans) for scope_spans in resource_spans.scope_spans)
             repeated_bytes += span_count * len(orjson.dumps(resource))
-            if repeated_bytes > self._limits.max_body_bytes:
-                raise _resource_too_large(self._limits)
+            if repeated_bytes > MAX_REQUEST_RESOURCE_BYTES:
+                raise BodyTooLarge(_RESOURCE_TOO_LARGE)
             for scope_spans in resource_spans.scope_spans:
                 for sent in scope_spans.spans:
                     trace_id, span_id = sent.trace_id, sent.span_id
@@ -132,14 +136,6 @@ class Collector:
                 span.longest, span.longest_keys = len(text), [key]
             elif len(text) == span.longest:
                 span.longest_keys.append(key)
-
-
-def _resource_too_large(limits: Limits) -> BodyTooLarge:
-    return BodyTooLarge(
-        f"the resource's attributes, which are kept with each span, come to over {limits.max_body_bytes:,} bytes; "
-        "shorten its groundwatch.config.* values, lower OTEL_BSP_MAX_EXPORT_BATCH_SIZE "
-        "or raise GROUNDWATCH_MAX_BODY_BYTES"
-    )
 
 
 def _read_bytes(attributes: Iterable[KeyValue]) -> int:

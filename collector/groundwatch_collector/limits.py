@@ -8,12 +8,15 @@ MAX_JSON_DEPTH = 64
 MAX_REQUEST_SPANS = 100_000
 MAX_REQUEST_VALUES = 4_000_000
 """Keys, values and list items. An attribute or an event counts as two."""
+MAX_REQUEST_RESOURCE_BYTES = 128 * MIB
+"""Resource attributes, counted once for each span. An OpenTelemetry Collector's usual batch of 8,192 spans may run
+over, so this is twice what it comes to with the largest resource that is kept."""
 
 
 @dataclass(frozen=True)
 class Limits:
     max_body_bytes: int = 64 * MIB
-    """Applies to a request as sent, after decompression, and to its resource attributes counted for each span."""
+    """Applies to a request as sent, and after decompression."""
     max_span_bytes: int = 8 * MIB
     max_trace_spans: int = 10_000
     max_trace_bytes: int = 32 * MIB

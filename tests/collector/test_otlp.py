@@ -91,15 +91,29 @@ def test_spans_with_bad_ids_are_a_partial_success():
     assert "16 bytes" in partial.error_message
 
 
+def batch_with_the_largest_resource(span_count):
+    stack = OpenInference({"groundwatch.config.prompt": 'Answer "briefly".\n' * 450})
+    with stack.span():
+        pass
+    request = stack.request()
+    sent = request.resource_spans[0].scope_spans[0].spans
+    for number in range(1, span_count):
+        sent.add(trace_id=number.to_bytes(16), span_id=number.to_bytes(8))
+    return request
+
+
+def test_a_collectors_usual_batch_passes_whatever_its_resource_and_the_limit_on_bodies():
+    """It sends once it holds 8,192 spans, so a batch may be longer by one of an SDK's."""
+    collected = Collector(REDACTOR, Limits(max_body_bytes=2**20)).collect(batch_with_the_largest_resource(8192 + 512))
+    assert (len(collected.records), collected.rejected) == (8192 + 512, {})
+    assert len(spans.decode(collected.records[-1][1])[0].resource["groundwatch.config.prompt"]) == 8100
+
+
 def test_a_small_request_whose_resource_would_multiply_is_refused():
-    stack = OpenInference({"groundwatch.config.prompt": "Answer briefly. " * 400})
-    for _ in range(20):
-        with stack.span():
-            pass
-    assert stack.request().ByteSize() < 10_000
-    assert len(records(stack.spans, Limits(max_body_bytes=140_000))) == 20
-    with pytest.raises(otlp.BodyTooLarge, match=r"resource's attributes.* 100,000 bytes"):
-        records(stack.spans, Limits(max_body_bytes=100_000))
+    request = batch_with_the_largest_resource(20_000)
+    assert request.ByteSize() < 2**20
+    with pytest.raises(otlp.BodyTooLarge, match="resource's attributes"):
+        Collector(REDACTOR, Limits()).collect(request)
 
 
 def test_only_what_is_read_of_a_resource_goes_with_its_spans():

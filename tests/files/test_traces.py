@@ -102,7 +102,7 @@ def test_deepevals_context_is_gold_evidence_and_never_what_was_retrieved(read, t
 
 
 @pytest.mark.parametrize(
-    ("one", "other"), [("answer", "response"), ("query", "question"), ("retrieved_contexts", "context")]
+    ("one", "other"), [("answer", "response"), ("query", "question"), ("retrieved_contexts", "contexts")]
 )
 def test_two_names_of_a_field_with_different_values_are_refused(read, one, other):
     rows = [{"answer": "A.", one: "First.", other: second} for second in ("Second.", "First.", "")]
@@ -111,6 +111,26 @@ def test_two_names_of_a_field_with_different_values_are_refused(read, one, other
         assert f'"{one}" and "{other}" differ' in differing.problem
         assert isinstance(equal, Trace)
         assert equal == blank
+
+
+@pytest.mark.parametrize(
+    "beside",
+    [
+        {"response": {"choices": [{"text": "A."}]}},
+        {"response": "N/A"},
+        {"response": " A.\n"},
+        {"input": "Answer from the passages. Q?"},
+        {"question": {"text": "Q?", "lang": "en"}},
+        {"context": ["Gold evidence."]},
+        {"contexts": "P. R."},
+    ],
+)
+def test_a_second_name_that_holds_something_else_is_passed_over(read, beside):
+    plain = {"user_input": "Q?", "answer": "A.", "retrieved_contexts": ["P.", "R."]}
+    row = plain | beside
+    (expected,) = read("plain.json", json.dumps([plain]))
+    assert read("t.json", json.dumps([row])) == [expected]
+    assert read("t.csv", as_csv([list(row), list(map(str, row.values()))])) == [expected]
 
 
 def test_passages_under_an_unknown_key_are_not_captured_and_the_keys_are_named(tmp_path):

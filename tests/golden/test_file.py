@@ -104,6 +104,11 @@ def test_listed_facts_outrank_a_reference_answer(read):
     assert row.required_facts == (("3.5%",),)
 
 
+def test_our_columns_outrank_a_prompt_and_chunk_ids(read):
+    (row,) = read("g.csv", "question,input,gold_documents,reference_context_ids\nQ?,Be brief. Q?,LEAVE,LEAVE#1\n")
+    assert (row.question, [document.id for document in row.gold_documents]) == ("Q?", ["LEAVE"])
+
+
 def test_every_malformed_row_is_reported_with_its_row_and_column(read):
     with pytest.raises(BadGoldenSet) as raised:
         read(

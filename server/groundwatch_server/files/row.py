@@ -72,17 +72,9 @@ class Columns:
 
     def keys(self, values: Mapping[str, Any]) -> dict[str, str]:
         """For each field that has a value, the key that holds it."""
-        return {field: keys[0] for field, keys in self._filled(values).items()}
+        return {field: keys[0] for field, keys in self.filled(values).items()}
 
-    def ambiguity(self, values: Mapping[str, Any]) -> str | None:
-        """What is wrong, if two names of one field hold different values."""
-        for field, (first, *others) in self._filled(values).items():
-            for other in others:
-                if not _is_blank(values[other]) and values[other] != values[first]:
-                    return f'"{first}" and "{other}" differ, and either could be the {field}; remove or rename one'
-        return None
-
-    def _filled(self, values: Mapping[str, Any]) -> dict[str, list[str]]:
+    def filled(self, values: Mapping[str, Any]) -> dict[str, list[str]]:
         """Each field's keys that have a value, the preferred first and blank text last."""
         ranked = sorted(
             (_is_blank(value), *known, key)

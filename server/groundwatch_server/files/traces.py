@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from groundwatch import InvalidTrace, Trace
 from groundwatch.shapes import passage
 from groundwatch_collector.answers import unwrap
+from groundwatch_server.files.ambiguity import ambiguity
 from groundwatch_server.files.cells import is_missing, iso_time, plain_number, structure_in
 from groundwatch_server.files.row import BadRow, Columns, Row, as_row, fold_name, loads
 from groundwatch_server.files.rows import read_rows
@@ -88,8 +89,8 @@ def _trace_row(row: Row, strict: bool = True) -> TraceRow:
     from_deepeval = bool(names & {"actualoutput", "retrievalcontext"})
     # DeepEval's "context" is gold evidence, which the model never saw.
     values = {key: value for key, value in row.values.items() if not (from_deepeval and fold_name(key) == "context")}
-    if strict and (ambiguity := _COLUMNS.ambiguity(values)):
-        raise InvalidTrace(ambiguity)
+    if strict and (problem := ambiguity(_COLUMNS, values)):
+        raise InvalidTrace(problem)
     keys = _COLUMNS.keys(values)
     found = ", ".join(key[:40] for key in list(row.values)[:20]) or "none"
     if "answer" not in keys:

@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from groundwatch_scorers.golden.question import Behaviour, FailureCode, Question, Split
 from groundwatch_server.errors import UserError
 from groundwatch_server.files import BadFile, BadRow, Columns, Row, read_rows
+from groundwatch_server.files.ambiguity import ambiguity
 from groundwatch_server.files.cells import iso_time, structure_in
 from groundwatch_server.files.row import fold_name
 from groundwatch_server.terminal import escaped
@@ -83,8 +84,8 @@ def _meant(key: str, row: Row) -> str | None:
 
 
 def _question(row: Row, problems: list[str]) -> Question | None:
-    if ambiguity := _COLUMNS.ambiguity(row.values):
-        problems.append(f"{row.place}: {ambiguity}")
+    if ambiguous := ambiguity(_COLUMNS, row.values):
+        problems.append(f"{row.place}: {ambiguous}")
         return None
     keys, fields, before = _COLUMNS.keys(row.values), {}, len(problems)
 

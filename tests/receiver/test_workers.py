@@ -3,11 +3,12 @@
 import threading
 from contextlib import closing, contextmanager
 from functools import partial
+from unittest import mock
 
 import pytest
 
 from groundwatch_server.bus import Message, Topic
-from groundwatch_server.errors import StoreUnavailable
+from groundwatch_server.errors import StoreUnavailable, UserError
 from groundwatch_server.receiver.raw_topic import read_raw_topic
 from groundwatch_server.receiver.receiver import Receiver
 from groundwatch_server.runtime import Runtime
@@ -16,7 +17,7 @@ from groundwatch_server.store import counts, open_store, traces
 from groundwatch_server.workers.assembler import run_assembler
 from groundwatch_server.workers.scorer import run_scorer
 from tests.collector.stacks import OpenInference, as_json, records
-from tests.support.server import free_port
+from tests.support.server import free_port, run_command
 from tests.support.stored import a_trace, admit
 from tests.support.waiting import wait_until
 
@@ -31,6 +32,7 @@ def running(runtime, worker, **settings):
     finally:
         runtime.stop.set()
         thread.join()
+        runtime.stop.clear()
 
 
 def on_topic(runtime, topic):
@@ -92,7 +94,8 @@ def without_database(runtime, **given):
     return Receiver(Runtime(settings, open_store(settings, migrate=False), runtime.bus))
 
 
-def test_spans_taken_while_the_database_was_down_are_stored_only_if_their_key_was_right(runtime):
+def test_spans_taken_while_the_database_was_down_are_set_aside_if_their_key_was_wrong(runtime):
+    where = {"data_dir": runtime.settings.data_dir}
     runtime.settings = load_settings(redaction_key="right")
     Receiver(runtime)
     stacks = {key: OpenInference().ask() for key in ("wrong", "right")}
@@ -102,6 +105,24 @@ def test_spans_taken_while_the_database_was_down_are_stored_only_if_their_key_wa
         wait_until(lambda: not runtime.bus.backlog(Topic.SPANS).records)
     assert [record.key for record in on_topic(runtime, Topic.TRACES)] == [stacks["right"].trace_id]
     assert [record.key for record in on_topic(runtime, Topic.DEAD_LETTERS)] == [stacks["wrong"].trace_id]
+
+    for flags, stored in (([], False), (["--any-key"], True)):
+        assert "Replayed 1 " in run_command("dead-letters", "replay", *flags, **where).stdout
+        with running(runtime, run_assembler):
+            wait_until(lambda: not runtime.bus.backlog(Topic.SPANS).records)
+        with runtime.store.read() as db:
+            assert bool(traces.get(db, stacks["wrong"].trace_id)) == stored
+
+
+def test_a_collector_with_a_wrong_key_leaves_the_raw_topic_unread(runtime):
+    Receiver(Runtime(load_settings(redaction_key="right"), runtime.store, runtime.bus))
+    runtime.bus.publish(Topic.RAW_SPANS, [Message("", OpenInference().ask().request().SerializeToString())])
+    with mock.patch.object(runtime.store, "migrate", side_effect=StoreUnavailable("down")):
+        receiver = Receiver(Runtime(load_settings(redaction_key="wrong"), runtime.store, runtime.bus))
+    runtime.stop.set()
+    with pytest.raises(UserError, match="redaction key is not the one"):
+        read_raw_topic(receiver, runtime)
+    assert (runtime.bus.backlog(Topic.RAW_SPANS).records, runtime.bus.backlog(Topic.SPANS).records) == (1, 0)
 
 
 def test_a_collector_whose_key_is_only_in_a_file_needs_the_database_to_start(runtime, tmp_path):

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 from contextlib import closing
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -32,10 +32,19 @@ def list_letters(data_dir: DataDir = None, config: ConfigFile = None) -> None:
 
 
 @app.command()
-def replay(data_dir: DataDir = None, config: ConfigFile = None) -> None:
+def replay(
+    any_key: Annotated[
+        bool,
+        typer.Option("--any-key", help="Also take spans redacted with a wrong key. Their pseudonyms match no others."),
+    ] = False,
+    data_dir: DataDir = None,
+    config: ConfigFile = None,
+) -> None:
     """Send each back to its topic, once the cause is fixed. One that still can't be read is set aside again."""
     from groundwatch_server.bus import Message, Topic, open_bus
+    from groundwatch_server.redaction_key import UNCHECKED_KEY
 
+    dropped = (*ORIGIN, UNCHECKED_KEY) if any_key else ORIGIN
     replayed = expired = 0
     with closing(open_bus(existing_data(config, data_dir=data_dir))) as bus:
         for letter in _letters(bus, remove=True):
@@ -46,7 +55,7 @@ def replay(data_dir: DataDir = None, config: ConfigFile = None) -> None:
             if record is None:
                 expired += 1
                 continue
-            headers = {name: value for name, value in record.headers.items() if name not in ORIGIN}
+            headers = {name: value for name, value in record.headers.items() if name not in dropped}
             bus.publish(topic, [Message(record.key, record.value, headers)])
             replayed += 1
     typer.echo(f"Replayed {replayed:,} to their topics.")

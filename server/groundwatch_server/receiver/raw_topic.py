@@ -9,12 +9,14 @@ from groundwatch_collector import otlp
 from groundwatch_server.bus import Record, Topic, next_offsets
 from groundwatch_server.receiver.receiver import Receiver
 from groundwatch_server.runtime import Runtime
-from groundwatch_server.workers.loop import Reader, reading
+from groundwatch_server.workers.loop import Reader, patiently, reading
 
 BATCH_RECORDS = 100
 
 
 def read_raw_topic(receiver: Receiver, runtime: Runtime) -> None:
+    # These spans are safe where they are, so none is redacted with a key that may prove wrong.
+    patiently(receiver.check_key, runtime.stop)
     with reading(runtime.bus, Topic.RAW_SPANS, runtime.stop) as reader:
         for records in reader.batches(BATCH_RECORDS):
             requests = []

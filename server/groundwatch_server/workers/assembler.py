@@ -67,7 +67,7 @@ class _Worker:
             if not is_otel_id(record.key):
                 raise MalformedRecord("the key is not a trace id in hex")
             if (fingerprint := record.headers.get(UNCHECKED_KEY)) and not self._accepts(fingerprint):
-                raise MalformedRecord("a collector redacted it with a key that is not the database's")
+                raise MalformedRecord("its redaction key is not the database's; a replay with --any-key takes it")
             closed = partition.assembler.add(record.key, record.value, record.offset, record.time)
         except MalformedRecord as error:
             self._reader.set_aside(record, str(error))

@@ -107,6 +107,14 @@ def test_a_warning_comes_before_retention_drops_unread_records(pipeline):
     assert pipeline.said() == [("retention", "firing")]
 
 
+def test_spans_are_stuck_only_once_no_open_trace_could_hold_them(pipeline):
+    pipeline.runtime.bus.publish(Topic.SPANS, [Message("unread")])
+    pipeline.run(34)
+    assert pipeline.said() == []
+    pipeline.run(2)
+    assert [item["title"] for item in queued(pipeline.store)] == ["Traces are stuck before assembly"]
+
+
 def test_an_ignored_config_key_is_named(pipeline):
     pipeline.settle(admit(pipeline.store, *(many_traces(1, config={"request_id": n})[0] for n in range(30))))
     pipeline.run(2)

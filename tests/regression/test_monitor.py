@@ -8,7 +8,9 @@ import pytest
 from fastapi import FastAPI
 from fastapi.testclient import TestClient
 
+from groundwatch.checks import Check
 from groundwatch_server.judge import Judge
+from groundwatch_server.review.rejudging import set_thresholds
 from groundwatch_server.store import traces
 from groundwatch_server.store.regressions import list_regressions, list_standings
 from groundwatch_server.web.api.regressions import router
@@ -105,6 +107,20 @@ def test_a_new_judge_rescores_the_reference_and_leaves_the_alert(monitor, store,
     assert [(item.state, item.judge) for item in read(store, list_regressions)] == [("firing", "j1")]
     assert read(store, list_standings)[-1].answers == 200
     assert len(queued(store)) == 1
+
+
+def test_a_scorer_with_no_traffic_takes_up_new_thresholds(monitor, store, scorer):
+    judge, thresholds = Judge(scorer, monitor.settings, store), {Check.UNSUPPORTED_CLAIM: 0.87}
+    assert not rescore_reference(store, judge)
+    set_thresholds(store, thresholds)
+    calibrated = scorer.with_thresholds(thresholds).version
+    assert calibrated != scorer.version
+
+    regress(monitor)
+    send_scored(store, BAD, 10, fail_every=20, judge=calibrated)
+    take_new_scores(monitor, time.time())
+    assert rescore_reference(store, judge)
+    assert {item.score.judge for item in read(store, traces.load)} == {"j1", calibrated}
 
 
 def test_accepting_and_pinning_through_the_api(monitor, store, api):

@@ -23,6 +23,8 @@ CEILING = "groundwatch:failure_rate:ceiling"
 
 BEHIND_SECONDS = 900
 """Above the ten minutes for which a trace with no answer holds its spans open."""
+SPANS_BEHIND_SECONDS = 1920
+"""Above the half hour for which a trace that never falls quiet does."""
 
 MIN_TRACES = 50
 """A share of fewer traces than this raises no alert."""
@@ -131,10 +133,11 @@ def _stalled() -> Rule:
 def _lag() -> Rule:
     age = current(metrics.LAG_AGE)
     earlier = across_replicas(metrics.LAG_AGE, f"{metrics.LAG_AGE.name} offset 5m")
+    may_be_open = current(metrics.LAG_AGE, 'topic="spans"') + f" <= {SPANS_BEHIND_SECONDS}"
     # By age, not by count: it means the same at any traffic, and it is what retention acts on.
     return _alert(
         "LagGrowing",
-        when=f"{age} > {BEHIND_SECONDS} and {age} >= {earlier}",
+        when=f"{age} > {BEHIND_SECONDS} and {age} >= {earlier} unless {may_be_open}",
         hold="5m",
         severity="warning",
         summary="The readers of {{ $labels.topic }} are {{ $value | humanizeDuration }} behind, and not catching up",

@@ -114,16 +114,31 @@ tests:
   - name: readers that fall behind
     interval: 1m
     input_series:
-      - {series: 'groundwatch_bus_lag_seconds{topic="spans", instance="a"}', values: 0+60x30}
-      - {series: 'groundwatch_bus_lag_seconds{topic="spans", instance="b"}', values: 0+60x30}
+      - {series: 'groundwatch_bus_lag_seconds{topic="traces", instance="a"}', values: 0+60x30}
+      - {series: 'groundwatch_bus_lag_seconds{topic="traces", instance="b"}', values: 0+60x30}
     alert_rule_test:
       - {alertname: GroundwatchLagGrowing, eval_time: 20m}
       - alertname: GroundwatchLagGrowing
         eval_time: 21m
         exp_alerts:
+          - exp_labels: {severity: warning, topic: traces}
+            exp_annotations:
+              summary: The readers of traces are 21m 0s behind, and not catching up
+              runbook: docs/runbooks.md#groundwatchlaggrowing
+
+  - name: a trace that never falls quiet holds its spans for half an hour; only longer is lag
+    interval: 1m
+    input_series:
+      - {series: 'groundwatch_bus_lag_seconds{topic="spans"}', values: 0+60x30 1805x20 1860+60x20}
+    alert_rule_test:
+      - {alertname: GroundwatchLagGrowing, eval_time: 30m}
+      - {alertname: GroundwatchLagGrowing, eval_time: 57m}
+      - alertname: GroundwatchLagGrowing
+        eval_time: 59m
+        exp_alerts:
           - exp_labels: {severity: warning, topic: spans}
             exp_annotations:
-              summary: The readers of spans are 21m 0s behind, and not catching up
+              summary: The readers of spans are 38m 0s behind, and not catching up
               runbook: docs/runbooks.md#groundwatchlaggrowing
 
   - name: an unscorable share that rises alerts until it falls; one that was always so, or thin, does not

@@ -6,9 +6,10 @@ import pytest
 import yaml
 
 from groundwatch.checks import Check
+from groundwatch_collector.limits import Waits
 from groundwatch_dashboards.boards import boards
 from groundwatch_dashboards.metrics import METRICS
-from groundwatch_dashboards.rules import rule_file
+from groundwatch_dashboards.rules import SPANS_BEHIND_SECONDS, rule_file
 from tests.stack.programs import CHART, ROOT, installed, output_of
 from tests.support.server import run_command
 
@@ -43,6 +44,10 @@ def test_a_bad_ceiling_is_explained(tmp_path, ceiling):
 def test_boards_and_rules_use_every_declared_metric_and_no_other():
     used = set(re.findall(r"groundwatch_\w+", json.dumps([boards(), rule_file({})])))
     assert used == {metric.name for metric in METRICS}
+
+
+def test_the_lag_alert_outwaits_the_assembler():
+    assert Waits().longest < SPANS_BEHIND_SECONDS
 
 
 def test_each_check_links_to_its_failing_traces():

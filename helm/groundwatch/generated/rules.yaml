@@ -75,7 +75,8 @@ groups:
       runbook: docs/runbooks.md#groundwatchscoringstalled
   - alert: GroundwatchLagGrowing
     expr: max by (namespace, job, topic) (groundwatch_bus_lag_seconds) > 900 and max by (namespace, job, topic)
-      (groundwatch_bus_lag_seconds) >= max by (namespace, job, topic) (groundwatch_bus_lag_seconds offset 5m)
+      (groundwatch_bus_lag_seconds) >= max by (namespace, job, topic) (groundwatch_bus_lag_seconds offset 5m) unless
+      max by (namespace, job, topic) (groundwatch_bus_lag_seconds{topic="spans"}) <= 1920
     for: 5m
     labels:
       severity: warning

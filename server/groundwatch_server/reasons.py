@@ -10,7 +10,12 @@ from groundwatch_scorers.score import Score
 if TYPE_CHECKING:
     from groundwatch_scorers import Scorer
 
+JUDGE_ERROR = "judge_error"
 FIXES = {reason.value: reason.fix for reason in Reason}
+COUNTED_FIXES = FIXES | {
+    Reason.TOO_LARGE.value: "Past a size limit of the collector or of the judge. Each trace's page says which."
+}
+"""For counts by reason, which don't tell the collector's limits from the judge's."""
 
 log = logging.getLogger(__name__)
 
@@ -20,9 +25,14 @@ def score_or_reason(scorer: "Scorer", trace: Trace, check_citations: bool) -> Sc
     try:
         return scorer.score(trace, check_citations=check_citations)
     except Exception as error:
-        log.exception("the judge failed on trace %r", trace.id)
-        detail = f"The judge failed with {type(error).__name__}; the log says where."
-        return Score.unscorable(trace.id, "judge_error", detail, scorer.version)
+        return judge_failed(scorer, trace, error)
+
+
+def judge_failed(scorer: "Scorer", trace: Trace, error: Exception) -> Score:
+    """Logs the error. Its message may quote the trace, so the score names only its type."""
+    log.error("the judge failed on trace %r", trace.id, exc_info=error)
+    detail = f"The judge failed with {type(error).__name__}; the log says where."
+    return Score.unscorable(trace.id, JUDGE_ERROR, detail, scorer.version)
 
 
 def fix_for(score: Score) -> str:

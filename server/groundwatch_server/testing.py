@@ -43,7 +43,7 @@ def assert_passes(question: Question, bot: Callable[..., Any], *, repeats: int =
     __tracebackhide__ = True
     answers = ask_all([question], python_bot(bot, {}), repeats=repeats, concurrency=1)
     (result,) = grade_all([question], answers, default_scorer(), k=5)
-    if result.verdict is not Verdict.PASS:
+    if result.verdict is not Verdict.PASS or result.judge_failed:
         raise AssertionError(_as_text(result_view(result)))
     return result
 

@@ -1,7 +1,8 @@
 import json
 import threading
-from datetime import date
+from datetime import UTC, date, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 from langchain_core.documents import Document
@@ -9,8 +10,10 @@ from langchain_core.documents import Document
 from groundwatch import Trace
 from groundwatch_scorers.golden import Question
 from groundwatch_server.golden.bots import BadBot, CallFailed, ask, connect, python_bot, without_secrets
-from groundwatch_server.golden.run import BadRun
-from groundwatch_server.golden.runner import Journal, ask_all, match_recorded
+from groundwatch_server.golden.gates import run_gates
+from groundwatch_server.golden.run import BadRun, Protocol, Run
+from groundwatch_server.golden.runner import Journal, ask_all, grade_all, match_recorded
+from tests.support.stored import a_score
 
 QUESTIONS = [Question(id="a", question="One?", rephrasings=["1?"]), Question(id="b", question="Two?")]
 
@@ -134,3 +137,19 @@ def test_recorded_traces_match_by_id_else_by_question():
     ]
     assert "no recorded trace" in answers["b"][0].error
     assert unmatched == 1
+
+
+def test_a_fault_in_the_judge_costs_one_answer_and_fails_the_run():
+    def score(trace):
+        int(trace.answer)
+        return a_score(trace.id)
+
+    replies = {"One?": "1", "1?": "private words", "Two?": "2"}
+    answers = ask_all(QUESTIONS, lambda text, _: {"answer": replies[text], "context": ["P."]})
+    results = list(grade_all(QUESTIONS, answers, SimpleNamespace(version="j1", score=score), k=5))
+    assert [[attempt.passed for attempt in result.attempts] for result in results] == [[True, None], [True]]
+    detail = results[0].telling_attempt.grade.score.detail
+    assert "ValueError" in detail and "private" not in detail
+
+    run = Run(started=datetime.now(UTC), source="bot", protocol=Protocol.of(QUESTIONS, 5, 1, "j1"), results=results)
+    assert [gate.detail for gate in run_gates(run) if not gate.passed] == ["the judge failed on a"]

@@ -126,6 +126,8 @@ def command(
         write_run(run, out)
     if journal and any(attempt.error for result in results for attempt in result.attempts):
         complain("Some calls failed. Run the same command with --resume to make only those again.")
+    elif journal and any(result.judge_failed for result in results):
+        complain("The judge failed on some answers. With --resume it tries them again, and makes no calls.")
     elif journal:
         journal.path.unlink()
 

@@ -54,7 +54,9 @@ def run_gates(run: Run, thresholds: Sequence[Threshold] = ()) -> list[Gate]:
         Gate("every call answered", not unanswered, some(unanswered)),
         Gate("no critical failure", not critical, some(critical)),
     ]
-    if all(result.verdict is Verdict.NOT_MEASURED for result in run.results):
+    if unjudged := [item.question.id for item in run.results if item.judge_failed]:
+        gates.append(Gate("every answer judged", False, f"the judge failed on {some(unjudged)}"))
+    elif all(result.verdict is Verdict.NOT_MEASURED for result in run.results):
         gates.append(Gate("something measured", False, "return the passages with the answer, or add required facts"))
     summaries = {split: summarise(results) for split, results in run.splits.items()}
     for threshold in thresholds:

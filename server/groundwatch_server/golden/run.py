@@ -16,6 +16,7 @@ from pydantic import BaseModel, ValidationError, computed_field
 from groundwatch_scorers.golden.question import FailureCode, Question, Split
 from groundwatch_scorers.golden.result import Failure, Grade, Metric
 from groundwatch_server.errors import UserError
+from groundwatch_server.reasons import JUDGE_ERROR
 
 
 class BadRun(UserError):
@@ -41,6 +42,10 @@ class Attempt(BaseModel):
     @property
     def passed(self) -> bool | None:
         return self.grade.passed if self.grade else False
+
+    @property
+    def judge_failed(self) -> bool:
+        return self.grade is not None and self.grade.passed is None and self.grade.score.reason == JUDGE_ERROR
 
     @property
     def failures(self) -> tuple[Failure, ...]:
@@ -101,9 +106,13 @@ class Result(BaseModel):
         return [code for code in self.failure_codes if self.question.is_critical(code)]
 
     @property
+    def judge_failed(self) -> bool:
+        return any(attempt.judge_failed for attempt in self.attempts)
+
+    @property
     def telling_attempt(self) -> Attempt:
-        """The one to show: the first that failed, if any did."""
-        return next((attempt for attempt in self.attempts if attempt.passed is False), self.attempts[0])
+        """The one to show: the first that failed, else the first that the judge failed on, if any."""
+        return max(self.attempts, key=lambda attempt: (attempt.passed is False, attempt.judge_failed))
 
 
 class Protocol(BaseModel):

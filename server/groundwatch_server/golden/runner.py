@@ -13,9 +13,11 @@ from groundwatch import Trace
 from groundwatch_scorers import Scorer
 from groundwatch_scorers.golden.grading import grade
 from groundwatch_scorers.golden.question import Question
+from groundwatch_scorers.golden.result import Grade
 from groundwatch_scorers.text import normalise
 from groundwatch_server.golden.bots import Bot, CallFailed, ask
 from groundwatch_server.golden.run import Attempt, BadRun, Result
+from groundwatch_server.reasons import judge_failed
 
 Answers = dict[str, list[Attempt]]
 """By question id, not yet graded."""
@@ -135,9 +137,17 @@ def _folded(text: str) -> str:
 def grade_all(questions: Sequence[Question], answers: Answers, scorer: Scorer, k: int) -> Iterator[Result]:
     for question in questions:
         attempts = [
-            attempt.model_copy(update={"grade": grade(question, Trace.from_dict(attempt.trace), scorer, k)})
+            attempt.model_copy(update={"grade": _grade(question, Trace.from_dict(attempt.trace), scorer, k)})
             if attempt.trace
             else attempt
             for attempt in answers[question.id]
         ]
         yield Result(question=question, attempts=attempts)
+
+
+def _grade(question: Question, trace: Trace, scorer: Scorer, k: int) -> Grade:
+    """A fault in the judge leaves this answer unmeasured, and costs the run no other."""
+    try:
+        return grade(question, trace, scorer, k)
+    except Exception as error:
+        return Grade(score=judge_failed(scorer, trace, error), metrics={})

@@ -7,12 +7,12 @@ import sqlalchemy as sa
 
 from groundwatch import Citation, Message, Passage
 from groundwatch.checks import Check
-from groundwatch_scorers.score import Conflict, Evidence, Tally
+from groundwatch_scorers.score import Conflict, Evidence, Score, Tally
 from groundwatch_server.store import erasure, outcomes
 from groundwatch_server.web.card import pieces, render_card
 from groundwatch_server.workers.monitor import take_new_scores
 from tests.support.reviewed import judged, store_all
-from tests.support.stored import a_trace, admit
+from tests.support.stored import a_trace, admit, store_scored
 
 MARKUP = "\"'><x-markup a=1>{{7*7}}%(x)s&amp;"
 
@@ -64,6 +64,14 @@ def test_the_overview_has_rates_outcomes_and_changes(client, runtime):
     page = client.get("/").text
     assert "top_k: 4 → 1" in page and "60 of 320 claims" in page and "OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT" in page
     assert "GROUNDWATCH_NOTIFY" in page
+
+
+def test_the_collectors_settings_are_offered_only_for_its_own_limits(client, store):
+    store_scored(store, a_trace("long"), Score.unscorable("long", "too_large", "It has 500 clauses.", "j1"))
+    admit(store, a_trace("wide"), reason="too_large", detail="it has 2,000 passages")
+    assert "of the collector or of the judge" in client.get("/").text
+    offered = ["GROUNDWATCH_MAX_PASSAGES" in client.get(path).text for path in ("/", "/traces/long", "/traces/wide")]
+    assert offered == [False, False, True]
 
 
 def test_a_rollback_is_marked_and_a_rescored_trace_counts_once(client, store):

@@ -5,6 +5,7 @@ import pytest
 from groundwatch.checks import Check
 from groundwatch_collector.reasons import Reason
 from groundwatch_scorers.score import Cause, CitationVerdict, FailureKind, Support
+from groundwatch_server.reasons import COUNTED_FIXES, FIXES
 from groundwatch_server.regression.values import Kind, Resolution, Status
 from groundwatch_server.review.values import Gap, Queue
 from groundwatch_server.web.templating import percent, templates
@@ -17,7 +18,8 @@ def english():
     calls = [arguments for source in sources for _, _, arguments in environment.extract_translations(source)]
     in_templates = {arguments if isinstance(arguments, str) else arguments[0] for arguments in calls}
     labels = {label for kind in LABELS.values() for label in kind.values()}
-    return in_templates | labels | {check.advice for check in Check} | {reason.fix for reason in Reason}
+    fixes = {*FIXES.values(), *COUNTED_FIXES.values()}
+    return in_templates | labels | {check.advice for check in Check} | fixes
 
 
 def test_every_phrase_has_its_korean():

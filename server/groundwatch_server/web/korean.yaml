@@ -385,6 +385,8 @@ The model was stopped before it finished the answer. Raise max_tokens in the mod
 The request failed before there was an answer. Look for the error in the chatbot's log.: 답변이 나오기 전에 요청이 실패했습니다. 챗봇 로그에서 오류를 찾아보세요.
 ? 'No answer arrived: the stream was abandoned, or spans were lost. Instrument the model call or call trace.answer(), flush before the process exits, and raise OTEL_BSP_MAX_QUEUE_SIZE if the exporter drops spans.'
 : 답변이 도착하지 않았습니다. 스트림이 중단되었거나 스팬이 유실되었습니다. 모델 호출을 계측하거나 trace.answer()를 호출하고, 프로세스가 끝나기 전에 flush하세요. 익스포터가 스팬을 버린다면 OTEL_BSP_MAX_QUEUE_SIZE를 올리세요.
+? Past a size limit of the collector or of the judge. Each trace's page says which.
+: 수집기나 판정기의 크기 제한을 넘었습니다. 어느 쪽인지는 각 트레이스 페이지에 나옵니다.
 ? The trace is past a size limit. Send less, or raise GROUNDWATCH_MAX_SPAN_BYTES, GROUNDWATCH_MAX_TRACE_SPANS, GROUNDWATCH_MAX_TRACE_BYTES, GROUNDWATCH_MAX_PASSAGES or GROUNDWATCH_MAX_TEXT_CHARS.
 : 트레이스가 크기 제한을 넘었습니다. 보내는 양을 줄이거나 GROUNDWATCH_MAX_SPAN_BYTES, GROUNDWATCH_MAX_TRACE_SPANS, GROUNDWATCH_MAX_TRACE_BYTES, GROUNDWATCH_MAX_PASSAGES, GROUNDWATCH_MAX_TEXT_CHARS를 올리세요.
 A span holds a value that can't be read. Correct the field that the trace's page names.: 스팬에 읽을 수 없는 값이 있습니다. 트레이스 화면에 표시된 필드를 고치세요.

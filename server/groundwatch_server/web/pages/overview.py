@@ -6,7 +6,7 @@ from fastapi import APIRouter, Form, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 
 from groundwatch_server.notify.health import current_problems
-from groundwatch_server.reasons import FIXES
+from groundwatch_server.reasons import COUNTED_FIXES
 from groundwatch_server.regression import operator
 from groundwatch_server.regression.values import changed_keys
 from groundwatch_server.store import timeline
@@ -49,7 +49,7 @@ def overview(request: Request, asked: AskedScope, runtime: CurrentRuntime) -> Re
         axis=chart_axis(rates),
         variants=[(row, by_variant.get(row.variant)) for row in rows],
         varying={key for row in rows for key in changed_keys(rows[0].config, row.config)},
-        fixes=FIXES,
+        fixes=COUNTED_FIXES,
         problems=current_problems(runtime),
         not_ready=list(runtime.not_ready.values()),
         map_style_ids=map_style_ids(),

@@ -62,7 +62,7 @@ function trafficTraces(rows, headings) {
 }
 
 function draw(figure) {
-  const texts = (cells) => [...cells].map((cell) => cell.textContent.replace("<", "&lt;"));
+  const texts = (cells) => [...cells].map((cell) => cell.textContent.replaceAll("<", "&lt;"));
   const rows = [...figure.querySelectorAll("[data-point]")].map((row) => ({
     point: JSON.parse(row.dataset.point),
     cells: texts(row.cells),

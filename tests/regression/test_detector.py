@@ -1,18 +1,19 @@
 """The detector alone, on seeded traffic."""
 
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 from scipy.special import expit, logsumexp
 
 from bench.alerts_traffic import RATES, Traffic, repeat_one_failure
-from groundwatch_server.regression import evidence
+from groundwatch_server.regression import evidence, findings
 from groundwatch_server.regression.daily_cycle import explained_rise
 from groundwatch_server.regression.diagnosis import diagnose
 from groundwatch_server.regression.series import Series, UnknownVariant
 from groundwatch_server.regression.standings import standings
-from groundwatch_server.regression.sums import ANSWERS, DAY, FLAGGED, PROBABILITY, SIGNALS, SQUARES, nothing
+from groundwatch_server.regression.sums import ANSWERS, DAY, FLAGGED, PROBABILITY, SIGNALS, SQUARES, answers_in, nothing
 
 SEEDS = pytest.mark.parametrize("seed", range(2))
 
@@ -389,3 +390,14 @@ def test_any_history_leaves_a_state_that_can_be_saved_and_shown(seed):
         assert sorted(live) == sorted(run.variant for run in traffic.series.runs if run.live)
         watched = {id for incident in firing(traffic) for id in incident.runs}
         assert all(run.id in watched for run in traffic.series.runs if run.live and run.regressed)
+
+
+def test_a_standing_pools_one_reference_and_it_is_that_of_the_test(monkeypatch):
+    traffic = Traffic(0)
+    for day in range(15):
+        traffic.send(f"day-{day}", 40)
+    series, pooled = Series.from_json(traffic.series.to_json()), Mock(wraps=findings.pool)
+    monkeypatch.setattr(findings, "pool", pooled)
+    shown = {item.variant: item.reference_answers for item in standings(series, "bot", "production")}
+    assert pooled.call_count == len(shown) == 15
+    assert shown == {run.variant: answers_in(series.trial(run).references[0].sums) for run in series.runs}

@@ -43,6 +43,17 @@ class Finding:
         return grounds(self.reference.sums, after, open_ended=self.open_ended) - (CHANGE if self.open_ended else ALERT)
 
 
+def compared_with(run: Run, runs: Sequence[Run], pinned: str | None) -> list[Run]:
+    """Latest first."""
+    if pinned is None:
+        return forerunners(run, runs)
+    return [other for other in runs[::-1] if other.variant == pinned and not other.regressed and other is not run]
+
+
+def reference_from(earlier: Sequence[Run], run: Run, judge: str) -> Reference:
+    return pool([other for other in earlier if not other.suspect], judge, run.started)
+
+
 class Trial:
     """A run against its reference.
 
@@ -51,12 +62,7 @@ class Trial:
     """
 
     def __init__(self, run: Run, runs: Sequence[Run], judge: str, pinned: str | None) -> None:
-        if pinned is None:
-            earlier = forerunners(run, runs)
-        else:
-            earlier = [other for other in runs[::-1] if other.variant == pinned and not other.regressed]
-            earlier = [other for other in earlier if other is not run]
-        self.earlier = earlier
+        earlier = self.earlier = compared_with(run, runs, pinned)
         self.references: list[Reference] = []
         carried = [nothing()]
         for skipped in range(min(len(earlier), _SUCCESSION_RUNS) if pinned is None else 1):
@@ -64,9 +70,8 @@ class Trial:
                 carried.append(carried[-1] + earlier[skipped - 1].total(judge))
                 if answers_in(carried[-1]) > _SUCCESSION_ANSWERS:
                     break
-            trusted = [other for other in earlier[skipped:] if not other.suspect]
-            self.references.append(pool(trusted, judge, run.started))
-        self.references = self.references or [Reference(nothing(), (), run.started)]
+            self.references.append(reference_from(earlier[skipped:], run, judge))
+        self.references = self.references or [reference_from([], run, judge)]
         self._before = np.stack([reference.sums for reference in self.references])
         self._carried = np.stack(carried[: len(self.references)])
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from groundwatch_server.rates import wilson
 from groundwatch_server.regression.evidence import ALERT, grounds, log_evidence, matters
-from groundwatch_server.regression.findings import SUSPECT
+from groundwatch_server.regression.findings import SUSPECT, compared_with, reference_from
 from groundwatch_server.regression.runs import Run
 from groundwatch_server.regression.series import Series
 from groundwatch_server.regression.sums import ANSWERS, FLAGGED, SIGNALS, Floats, answers_in
@@ -34,17 +34,20 @@ def moment(seconds: float) -> datetime:
 
 
 def _standing(series: Series, run: Run, service: str, environment: str) -> Standing:
-    reference = series.trial(run).references[0]
+    # Not the run's whole trial, which pools up to a dozen references where this needs the first.
+    earlier = compared_with(run, series.runs, series.pinned)
+    reference = reference_from(earlier, run, series.judge)
     before, after, pooled = reference.sums, run.total(series.judge), [other.variant for other in reference.runs]
     for incident in series.open_incidents():
         if run.id in incident.runs:
             before, after, pooled = incident.before, incident.after, incident.reference_variants
-    progress = np.clip(grounds(before, after) / ALERT, 0, 1)
+    evidence = grounds(before, after)
+    progress = np.clip(evidence / ALERT, 0, 1)
     return Standing(
         service=service,
         environment=environment,
         variant=run.variant,
-        status=_status(series, run, before, after),
+        status=_status(series, run, before, after, evidence, is_first=not earlier),
         live=run.live,
         accepted=run.accepted,
         pinned=run.variant == series.pinned,
@@ -61,15 +64,16 @@ def _standing(series: Series, run: Run, service: str, environment: str) -> Stand
     )
 
 
-def _status(series: Series, run: Run, before: Floats, after: Floats) -> Status:
+def _status(series: Series, run: Run, before: Floats, after: Floats, evidence: Floats, *, is_first: bool) -> Status:
     if run.regressed:
         return Status.REGRESSED
     if run.accepted or run.variant == series.pinned:
         return Status.BASELINE
-    if not series.trial(run).earlier:
+    if is_first:
         return Status.BASELINE if answers_in(after) >= _ENOUGH_ANSWERS else Status.TOO_LITTLE_DATA
-    if grounds(before, after).max() >= SUSPECT:
+    if evidence.max() >= SUSPECT:
         return Status.SUSPECT
-    if (matters(before, after) & (log_evidence(before, after, allow_for_length=False) >= SUSPECT)).any():
+    rose = matters(before, after)
+    if rose.any() and log_evidence(before, after, allow_for_length=False)[rose].max() >= SUSPECT:
         return Status.LONGER_ANSWERS
     return Status.HEALTHY if min(answers_in(before), answers_in(after)) >= _ENOUGH_ANSWERS else Status.TOO_LITTLE_DATA

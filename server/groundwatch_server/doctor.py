@@ -21,7 +21,7 @@ from groundwatch_server.redaction_key import has_key, redaction_key, require_key
 from groundwatch_server.settings import Settings
 from groundwatch_server.store import Store, open_store, shared
 from groundwatch_server.store import traces as stored
-from groundwatch_server.store.counts import Resolution, read_outcomes, read_pipeline
+from groundwatch_server.store.counts import BucketSize, read_outcomes, read_pipeline
 from groundwatch_server.store.tables import outcome_counts, traces
 from groundwatch_server.store.variants import variants
 
@@ -129,7 +129,7 @@ def _arrivals(settings: Settings, store: Store) -> Iterator[Finding]:
     now = time.time()
     recent = outcome_counts.c.start >= int(now - RECENT_SECONDS)
     with store.read() as db:
-        outcomes = read_outcomes(db, Resolution.HOUR, ["service", "environment", "outcome", "reason"], recent)
+        outcomes = read_outcomes(db, BucketSize.HOUR, ["service", "environment", "outcome", "reason"], recent)
         latest = {(row.service, row.environment): row for row in db.execute(variants.select().order_by("last_seen"))}
         for (service, environment), variant in sorted(latest.items()):
             own = {key[2:]: n for key, n in outcomes.items() if key[:2] == (service, environment)}

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from groundwatch_server.bus import Message, Topic, next_offsets, open_bus
+from groundwatch_server.bus import NewRecord, Topic, next_offsets, open_bus
 from groundwatch_server.errors import BusUnavailable
 from groundwatch_server.settings import load_settings
 from groundwatch_server.workers.loop import reading
@@ -40,8 +40,8 @@ def drain(bus, topic, count):
 
 def test_a_record_arrives_whole_on_its_own_topic(bus):
     before = time.time()
-    bus.publish(Topic.TRACES, [Message("other")])
-    bus.publish(Topic.SPANS, [Message("열쇠", b"\x00\xff", {"why": "왜"})])
+    bus.publish(Topic.TRACES, [NewRecord("other")])
+    bus.publish(Topic.SPANS, [NewRecord("열쇠", b"\x00\xff", {"why": "왜"})])
     (record,) = drain(bus, Topic.SPANS, 1)
     assert (record.key, record.value, record.headers) == ("열쇠", b"\x00\xff", {"why": "왜"})
     assert before - 1 <= record.time <= time.time() + 1
@@ -49,7 +49,7 @@ def test_a_record_arrives_whole_on_its_own_topic(bus):
 
 
 def test_one_key_keeps_its_partition_and_its_order(bus):
-    bus.publish(Topic.SPANS, [Message(f"k{n % 7}", b"%d" % n) for n in range(140)])
+    bus.publish(Topic.SPANS, [NewRecord(f"k{n % 7}", b"%d" % n) for n in range(140)])
     records = drain(bus, Topic.SPANS, 140)
     for key in range(7):
         own = [record for record in records if record.key == f"k{key}"]
@@ -59,7 +59,7 @@ def test_one_key_keeps_its_partition_and_its_order(bus):
 
 def test_only_what_was_not_committed_comes_again_after_a_restart(settings):
     with closing(open_bus(settings)) as bus, closing(bus.consumer(Topic.SPANS)) as consumer:
-        bus.publish(Topic.SPANS, [Message("k", b"%d" % n) for n in range(5)])
+        bus.publish(Topic.SPANS, [NewRecord("k", b"%d" % n) for n in range(5)])
         consumer.commit(next_offsets(read(consumer, 5)[:2]))
     with closing(open_bus(settings)) as bus:
         assert [record.value for record in drain(bus, Topic.SPANS, 3)] == [b"2", b"3", b"4"]
@@ -67,7 +67,7 @@ def test_only_what_was_not_committed_comes_again_after_a_restart(settings):
 
 def test_the_backlog_is_what_is_not_committed(bus):
     assert bus.backlog(Topic.SPANS).records == 0
-    bus.publish(Topic.SPANS, [Message("k")] * 3)
+    bus.publish(Topic.SPANS, [NewRecord("k")] * 3)
     with closing(bus.consumer(Topic.SPANS)) as consumer:
         records = read(consumer, 3)
         backlog = bus.backlog(Topic.SPANS)
@@ -78,19 +78,19 @@ def test_the_backlog_is_what_is_not_committed(bus):
 
 
 def test_a_partition_is_caught_up_only_when_nothing_is_unread(bus):
-    bus.publish(Topic.SPANS, [Message("k")] * 2)
+    bus.publish(Topic.SPANS, [NewRecord("k")] * 2)
     with closing(bus.consumer(Topic.SPANS)) as consumer:
         (first,) = read(consumer, 1)
         assert first.partition not in consumer.caught_up()
         read(consumer, 1)
         wait_until(lambda: first.partition in consumer.caught_up())
-        bus.publish(Topic.SPANS, [Message("k")])
+        bus.publish(Topic.SPANS, [NewRecord("k")])
         assert first.partition not in consumer.caught_up()
 
 
 def test_a_pause_loses_no_record(bus):
     with closing(bus.consumer(Topic.SPANS)) as consumer:
-        bus.publish(Topic.SPANS, [Message("k", b"1"), Message("k", b"2")])
+        bus.publish(Topic.SPANS, [NewRecord("k", b"1"), NewRecord("k", b"2")])
         consumer.pause(1)  # while it is still joining the group
         assert read(consumer, 1)[0].value == b"1"
         consumer.pause(0.3)
@@ -99,12 +99,12 @@ def test_a_pause_loses_no_record(bus):
 
 def test_a_record_of_several_megabytes_passes(bus):
     value = os.urandom(12 * 2**20)
-    bus.publish(Topic.SPANS, [Message("k", value)])
+    bus.publish(Topic.SPANS, [NewRecord("k", value)])
     assert drain(bus, Topic.SPANS, 1)[0].value == value
 
 
 def test_a_dead_letter_says_where_it_came_from_and_can_be_erased(bus):
-    bus.publish(Topic.SPANS, [Message("k", b"erase"), Message("k", b"keep")])
+    bus.publish(Topic.SPANS, [NewRecord("k", b"erase"), NewRecord("k", b"keep")])
     with reading(bus, Topic.SPANS, threading.Event()) as reader:
         records = read(reader.consumer, 2)
         for record in records:
@@ -122,7 +122,7 @@ def test_a_dead_letter_says_where_it_came_from_and_can_be_erased(bus):
 
 def test_dead_letters_are_listed_without_their_text_and_replayed_once(bus, options):
     origin = {"topic": "spans", "partition": "2", "offset": "17", "reason": "not JSON"}
-    bus.publish(Topic.DEAD_LETTERS, [Message("abc", b"private words", {"own": "header", **origin})])
+    bus.publish(Topic.DEAD_LETTERS, [NewRecord("abc", b"private words", {"own": "header", **origin})])
     (options["data_dir"] / "groundwatch.db").touch()
 
     listed = run_command("dead-letters", "list", **options)
@@ -136,10 +136,10 @@ def test_dead_letters_are_listed_without_their_text_and_replayed_once(bus, optio
 
 
 def test_a_dead_letter_of_the_raw_topic_is_replayed_from_there_while_it_lasts(bus, options):
-    bus.publish(Topic.RAW_SPANS, [Message("k", b"unredacted")])
+    bus.publish(Topic.RAW_SPANS, [NewRecord("k", b"unredacted")])
     (record,) = drain(bus, Topic.RAW_SPANS, 1)
     origin = {"topic": "raw-spans", "partition": str(record.partition), "reason": "too large"}
-    pointers = [Message("", b"", origin | {"offset": str(offset)}) for offset in (record.offset, record.offset - 1)]
+    pointers = [NewRecord("", b"", origin | {"offset": str(offset)}) for offset in (record.offset, record.offset - 1)]
     bus.publish(Topic.DEAD_LETTERS, pointers)
     (options["data_dir"] / "groundwatch.db").touch()
 
@@ -150,10 +150,10 @@ def test_a_dead_letter_of_the_raw_topic_is_replayed_from_there_while_it_lasts(bu
 
 def test_a_full_embedded_bus_refuses_spans_until_it_drains(tmp_path):
     with closing(open_bus(load_settings(data_dir=tmp_path, bus_max_megabytes=1))) as bus:
-        bus.publish(Topic.SPANS, [Message("k", bytes(2**20))])
+        bus.publish(Topic.SPANS, [NewRecord("k", bytes(2**20))])
         with pytest.raises(BusUnavailable, match="full"):
-            bus.publish(Topic.SPANS, [Message("k")])
-        bus.publish(Topic.TRACES, [Message("the assembler can still work")])
+            bus.publish(Topic.SPANS, [NewRecord("k")])
+        bus.publish(Topic.TRACES, [NewRecord("the assembler can still work")])
         consumer = bus.consumer(Topic.SPANS)
         consumer.commit(next_offsets(read(consumer, 1)))
-        bus.publish(Topic.SPANS, [Message("k")])
+        bus.publish(Topic.SPANS, [NewRecord("k")])

@@ -6,7 +6,7 @@ from fastapi.testclient import TestClient
 from prometheus_client.parser import text_string_to_metric_families
 
 from groundwatch_scorers.score import Score
-from groundwatch_server.bus import Message, Topic
+from groundwatch_server.bus import NewRecord, Topic
 from groundwatch_server.store.variants import variants
 from groundwatch_server.web.app import create_app
 from groundwatch_server.web.metrics import router
@@ -42,7 +42,7 @@ def test_rates_are_weighted_and_traces_are_not(store, scrape):
 
 def test_a_waiting_trace_is_pending_and_in_no_rate(runtime, store, scrape):
     admit(store, a_trace(), received_at=time.time() - 600)
-    runtime.bus.publish(Topic.TRACES, [Message("t1")])
+    runtime.bus.publish(Topic.TRACES, [NewRecord("t1")])
     text = scrape()
     assert values(text, "pending_traces") == {None: 1}
     assert values(text, "pending_oldest_age_seconds")[None] >= 600

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from groundwatch_server.bus import Message, Topic
+from groundwatch_server.bus import NewRecord, Topic
 from groundwatch_server.errors import StoreUnavailable
 from groundwatch_server.notify.destinations import destinations
 from groundwatch_server.notify.health import Health, current_problems
@@ -98,7 +98,7 @@ def test_refused_requests(pipeline):
 
 
 def test_a_warning_comes_before_retention_drops_unread_records(pipeline):
-    pipeline.runtime.bus.publish(Topic.TRACES, [Message("unread")])
+    pipeline.runtime.bus.publish(Topic.TRACES, [NewRecord("unread")])
     pipeline.now += 14 * 86400
     pipeline.run(1)
     assert pipeline.said() == []
@@ -108,7 +108,7 @@ def test_a_warning_comes_before_retention_drops_unread_records(pipeline):
 
 
 def test_spans_are_stuck_only_once_no_open_trace_could_hold_them(pipeline):
-    pipeline.runtime.bus.publish(Topic.SPANS, [Message("unread")])
+    pipeline.runtime.bus.publish(Topic.SPANS, [NewRecord("unread")])
     pipeline.run(34)
     assert pipeline.said() == []
     pipeline.run(2)

@@ -65,7 +65,7 @@ def test_the_sdks_record_after_the_verdict_changes_no_count(store):
     (stored,) = store_all(store, [from_sdk(TRACE_ID)])
     assert stored.trace.context[0].id == "from-sdk"
     with store.read() as db:
-        assert counts.read_outcomes(db, counts.Resolution.LIVE_TOTAL, ["outcome"]) == {("scored",): 1}
+        assert counts.read_outcomes(db, counts.BucketSize.LIVE_TOTAL, ["outcome"]) == {("scored",): 1}
 
 
 def test_an_unscorable_record_after_the_verdict_says_why_it_has_no_score(store):
@@ -85,7 +85,7 @@ def test_a_trace_superseded_while_it_is_judged_waits_for_a_score_of_its_new_text
         (new,) = traces.load(db)
         assert ([new.entry], new.score) == (queued_again, None)
         outcomes.settle(db, [outcomes.Judged(new.entry, new.trace, a_score(TRACE_ID))])
-        totals = counts.read_counts(db, counts.Resolution.LIVE_TOTAL, ["service"])
+        totals = counts.read_counts(db, counts.BucketSize.LIVE_TOTAL, ["service"])
     assert {key: (sums.scored, sums.failed) for key, sums in totals.items()} == {("named-in-init",): (1, 0)}
 
 
@@ -104,7 +104,7 @@ def test_a_trace_superseded_while_it_is_sampled_out_counts_under_its_new_service
     store_all(store, [from_sdk(TRACE_ID)])
     with store.write() as db:
         outcomes.settle(db, sampled_out=[old.entry])
-        assert counts.read_outcomes(db, counts.Resolution.LIVE_TOTAL, ["service"]) == {("named-in-init",): 1}
+        assert counts.read_outcomes(db, counts.BucketSize.LIVE_TOTAL, ["service"]) == {("named-in-init",): 1}
 
 
 def test_the_sdks_record_brings_no_forgotten_text_back(store):

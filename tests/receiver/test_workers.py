@@ -7,7 +7,7 @@ from unittest import mock
 
 import pytest
 
-from groundwatch_server.bus import Message, Topic
+from groundwatch_server.bus import NewRecord, Topic
 from groundwatch_server.errors import StoreUnavailable, UserError
 from groundwatch_server.receiver.raw_topic import read_raw_topic
 from groundwatch_server.receiver.receiver import Receiver
@@ -41,12 +41,12 @@ def on_topic(runtime, topic):
 
 
 def publish(runtime, spans):
-    runtime.bus.publish(Topic.SPANS, [Message(*record) for record in records(spans)])
+    runtime.bus.publish(Topic.SPANS, [NewRecord(*record) for record in records(spans)])
 
 
 def test_a_poison_record_blocks_nothing(runtime):
     stack = OpenInference().ask()
-    runtime.bus.publish(Topic.SPANS, [Message("ab" * 16, b"\xff"), Message("no id", records(stack.spans)[0][1])])
+    runtime.bus.publish(Topic.SPANS, [NewRecord("ab" * 16, b"\xff"), NewRecord("no id", records(stack.spans)[0][1])])
     publish(runtime, stack.spans)
     with running(runtime, run_assembler):
         wait_until(lambda: not runtime.bus.backlog(Topic.SPANS).records)
@@ -69,7 +69,7 @@ def test_past_its_memory_the_assembler_counts_the_oldest_as_they_stand(runtime):
 def test_the_raw_topic_is_redacted_on_its_way_and_its_dead_letters_hold_no_text(runtime):
     stacks = [OpenInference().ask(question="Is 010-2345-6789 the desk?") for _ in range(2)]
     values = [stacks[0].request().SerializeToString(), b"call 010-2345-6789", as_json(stacks[1].request())]
-    runtime.bus.publish(Topic.RAW_SPANS, [Message("", value) for value in values])
+    runtime.bus.publish(Topic.RAW_SPANS, [NewRecord("", value) for value in values])
     with running(runtime, partial(read_raw_topic, Receiver(runtime))):
         wait_until(lambda: not runtime.bus.backlog(Topic.RAW_SPANS).records)
     forwarded, (letter,) = on_topic(runtime, Topic.SPANS), on_topic(runtime, Topic.DEAD_LETTERS)
@@ -81,7 +81,7 @@ def test_the_raw_topic_is_redacted_on_its_way_and_its_dead_letters_hold_no_text(
 def test_a_queued_trace_that_turned_out_unscorable_gets_no_verdict(runtime, scorer):
     """As when its id was queued, and then a better record showed that the answer was cut off."""
     admit(runtime.store, a_trace(), reason="answer_cut_off", detail="the answer reached the model's token limit")
-    runtime.bus.publish(Topic.TRACES, [Message("t1")])
+    runtime.bus.publish(Topic.TRACES, [NewRecord("t1")])
     runtime.scorer = lambda: scorer
     with running(runtime, run_scorer):
         wait_until(lambda: not runtime.bus.backlog(Topic.TRACES).records)
@@ -116,7 +116,7 @@ def test_spans_taken_while_the_database_was_down_are_set_aside_if_their_key_was_
 
 def test_a_collector_with_a_wrong_key_leaves_the_raw_topic_unread(runtime):
     Receiver(Runtime(load_settings(redaction_key="right"), runtime.store, runtime.bus))
-    runtime.bus.publish(Topic.RAW_SPANS, [Message("", OpenInference().ask().request().SerializeToString())])
+    runtime.bus.publish(Topic.RAW_SPANS, [NewRecord("", OpenInference().ask().request().SerializeToString())])
     with mock.patch.object(runtime.store, "migrate", side_effect=StoreUnavailable("down")):
         receiver = Receiver(Runtime(load_settings(redaction_key="wrong"), runtime.store, runtime.bus))
     runtime.stop.set()

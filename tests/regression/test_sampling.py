@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import pytest
 
-from groundwatch_server.bus import Message, Topic
+from groundwatch_server.bus import NewRecord, Topic
 from groundwatch_server.store import tables, traces
-from groundwatch_server.store.counts import Resolution, read_counts
+from groundwatch_server.store.counts import BucketSize, read_counts
 from groundwatch_server.store.traces import Entry
 from groundwatch_server.workers.sampling import MAX_WAITING, Sampler, draw
 from groundwatch_server.workers.scorer import run_scorer
@@ -121,7 +121,7 @@ def test_the_scorer_settles_each_trace_once_and_keeps_sampled_out_text_unless_to
     runtime = with_settings(runtime, sample_rate=0.3, store_sampled_out=keep)
     runtime.scorer = lambda: scorer
     entries = admit(store, *many_traces(40), received_at=time.time() - 600) + admit(store, *many_traces(20))
-    runtime.bus.publish(Topic.TRACES, [Message(entry.id) for entry in entries * 2] + [Message("unknown")])
+    runtime.bus.publish(Topic.TRACES, [NewRecord(entry.id) for entry in entries * 2] + [NewRecord("unknown")])
     drain(runtime)
     with store.read() as db:
         for item in (traces.get(db, entry.id) for entry in entries):
@@ -137,9 +137,9 @@ def test_a_record_that_replaced_a_counted_one_gets_a_score_and_counts_no_more(ru
     with store.write() as db:
         db.execute(tables.scores.delete())
         db.execute(tables.traces.update().values(judge=None))
-        before = read_counts(db, Resolution.DAY, ["judge", "signal"])
-    runtime.bus.publish(Topic.TRACES, [Message("t1")])
+        before = read_counts(db, BucketSize.DAY, ["judge", "signal"])
+    runtime.bus.publish(Topic.TRACES, [NewRecord("t1")])
     drain(runtime)
     with store.read() as db:
         assert traces.get(db, "t1").score.judge == scorer.version
-        assert read_counts(db, Resolution.DAY, ["judge", "signal"]) == before
+        assert read_counts(db, BucketSize.DAY, ["judge", "signal"]) == before

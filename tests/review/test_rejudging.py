@@ -13,7 +13,7 @@ from groundwatch_server.review import recording
 from groundwatch_server.review.values import Decision
 from groundwatch_server.runtime import Runtime
 from groundwatch_server.store import counts, outcomes, traces
-from groundwatch_server.store.counts import Resolution
+from groundwatch_server.store.counts import BucketSize
 from groundwatch_server.web.app import create_app
 from groundwatch_server.web.monitor import add_monitor
 from tests.support.reviewed import judged, store_all
@@ -54,8 +54,8 @@ def test_rescore_applies_the_judge_once_and_leaves_the_live_counters(run, store,
     assert "rescored 0 traces" in run("rescore", "--service", "hr-bot")
     with store.read() as db:
         assert Check.UNSUPPORTED_CLAIM in traces.get(db, "wrong").score.failures
-    assert scored_by_judge(store, Resolution.DAY) == {"j1": 2, scorer.version: 1}
-    assert scored_by_judge(store, Resolution.LIVE_TOTAL) == {"j1": 2}
+    assert scored_by_judge(store, BucketSize.DAY) == {"j1": 2, scorer.version: 1}
+    assert scored_by_judge(store, BucketSize.LIVE_TOTAL) == {"j1": 2}
     with pytest.raises(UserError, match="--since"):
         run("rescore", "--since", "last week")
     with pytest.raises(UserError, match="There are: hr-bot, other"):

@@ -9,7 +9,7 @@ import pytest
 from kafka import KafkaAdminClient, KafkaConsumer, TopicPartition
 from kafka.admin import ConfigResource
 
-from groundwatch_server.bus import Message, MessageTooLarge, Topic, next_offsets, open_bus
+from groundwatch_server.bus import MessageTooLarge, NewRecord, Topic, next_offsets, open_bus
 from groundwatch_server.errors import BusUnavailable
 from groundwatch_server.settings import load_settings
 from tests.support.bus import read
@@ -18,7 +18,7 @@ from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.stack
 
-SPREAD = [Message(f"key-{number}", b"x") for number in range(40)]
+SPREAD = [NewRecord(f"key-{number}", b"x") for number in range(40)]
 HOUR_MS = 3_600_000
 
 
@@ -87,15 +87,15 @@ def test_a_record_over_the_limit_is_refused_and_blocks_nothing(kafka):
     with connected(options) as bus, connected(options | {"kafka_max_message_megabytes": 8}) as above_the_topics_limit:
         for sender in (bus, above_the_topics_limit):
             with pytest.raises(MessageTooLarge, match="kafka_max_message_megabytes"):
-                sender.publish(Topic.SPANS, [Message("k", os.urandom(2 * 2**20))])
-            sender.publish(Topic.SPANS, [Message("k", b"small")])
+                sender.publish(Topic.SPANS, [NewRecord("k", os.urandom(2 * 2**20))])
+            sender.publish(Topic.SPANS, [NewRecord("k", b"small")])
         assert bus.backlog(Topic.SPANS).records == 2
 
 
 def test_erased_dead_letters_are_gone_from_the_log_replayed_ones_too(kafka):
     options = kafka.settings()
     with connected(options) as bus:
-        bus.publish(Topic.DEAD_LETTERS, [Message("k", value) for value in (b"replayed", b"erase", b"keep")])
+        bus.publish(Topic.DEAD_LETTERS, [NewRecord("k", value) for value in (b"replayed", b"erase", b"keep")])
         with closing(bus.consumer(Topic.DEAD_LETTERS)) as consumer:
             consumer.commit(next_offsets(read(consumer, 1)))
         bus.erase_dead_letters(lambda record: record.value == b"erase")
@@ -118,7 +118,7 @@ def mutual_tls(kafka):
 @pytest.mark.parametrize("secured", [sasl, mutual_tls])
 def test_a_secured_broker(kafka, secured):
     with connected(secured(kafka)) as bus, closing(bus.consumer(Topic.SPANS)) as consumer:
-        bus.publish(Topic.SPANS, [Message("k", b"hello")])
+        bus.publish(Topic.SPANS, [NewRecord("k", b"hello")])
         assert read(consumer, 1)[0].value == b"hello"
 
 

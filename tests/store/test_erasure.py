@@ -3,11 +3,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from groundwatch_server.bus import Message, Topic
+from groundwatch_server.bus import NewRecord, Topic
 from groundwatch_server.forgetting import forget
 from groundwatch_server.redaction_key import open_redactor
 from groundwatch_server.store import erasure, outcomes, traces
-from groundwatch_server.store.counts import Resolution, read_counts
+from groundwatch_server.store.counts import BucketSize, read_counts
 from groundwatch_server.workers.expiry import expire, requeue_stranded
 from tests.support.stored import a_score, a_trace, admit, store_scored
 
@@ -21,7 +21,7 @@ def with_text(store, *ids):
 
 def checked(store):
     with store.read() as db:
-        return read_counts(db, Resolution.DAY, [])[()].checked
+        return read_counts(db, BucketSize.DAY, [])[()].checked
 
 
 def on_disk(settings, text):
@@ -50,7 +50,7 @@ def test_forget_erases_one_subject_and_a_replay_cannot_bring_it_back(runtime, su
     mine = open_redactor(runtime.settings, store).trace(mine)
     store_scored(store, mine, a_score("mine"))
     store_scored(store, a_trace("theirs", session_id="s-10", user_id="u2"), a_score("theirs"))
-    runtime.bus.publish(Topic.DEAD_LETTERS, [Message("mine", b"private words"), Message("theirs", b'"s-10"')])
+    runtime.bus.publish(Topic.DEAD_LETTERS, [NewRecord("mine", b"private words"), NewRecord("theirs", b'"s-10"')])
 
     assert forget(runtime, subject) == (1, 1)
     assert admit(store, mine) == []

@@ -4,20 +4,20 @@ import pytest
 import sqlalchemy as sa
 
 from groundwatch_server.store import outcomes, traces
-from groundwatch_server.store.counts import Resolution, read_counts, read_outcomes
+from groundwatch_server.store.counts import BucketSize, read_counts, read_outcomes
 from groundwatch_server.store.observations import observations
 from groundwatch_server.store.outcomes import Judged
 from tests.support.stored import a_score, a_trace, admit, store_scored
 
 
-def failed_by_judge(store, resolution=Resolution.LIVE_TOTAL):
+def failed_by_judge(store, resolution=BucketSize.LIVE_TOTAL):
     with store.read() as db:
         return {judge: (c.failed, c.checked) for (judge,), c in read_counts(db, resolution, ["judge"]).items()}
 
 
 def outcome_totals(store):
     with store.read() as db:
-        return {outcome: n for (outcome,), n in read_outcomes(db, Resolution.LIVE_TOTAL, ["outcome"]).items()}
+        return {outcome: n for (outcome,), n in read_outcomes(db, BucketSize.LIVE_TOTAL, ["outcome"]).items()}
 
 
 def test_a_trace_is_counted_once_whoever_settles_it_and_however_often(store):
@@ -61,7 +61,7 @@ def test_rescoring_adds_to_the_new_judges_history_once_and_leaves_the_metrics(st
     for _ in range(2):
         with store.write() as db:
             outcomes.rescore(db, [Judged(entry, a_trace(), a_score(judge="j2"))])
-    assert failed_by_judge(store, Resolution.DAY) == {"j1": (2, 4), "j2": (0, 4)}
+    assert failed_by_judge(store, BucketSize.DAY) == {"j1": (2, 4), "j2": (0, 4)}
     assert failed_by_judge(store) == {"j1": (2, 4)}
     with store.read() as db:
         assert traces.get(db, "t1").score.judge == "j2"
@@ -69,6 +69,6 @@ def test_rescoring_adds_to_the_new_judges_history_once_and_leaves_the_metrics(st
 
 def test_imported_history_reaches_neither_the_metrics_nor_the_alerts(store):
     store_scored(store, a_trace(), a_score(failed=1), imported=True)
-    assert (failed_by_judge(store), failed_by_judge(store, Resolution.DAY)) == ({}, {"j1": (1, 2)})
+    assert (failed_by_judge(store), failed_by_judge(store, BucketSize.DAY)) == ({}, {"j1": (1, 2)})
     with store.read() as db:
         assert db.scalar(sa.select(sa.func.count()).select_from(observations)) == 0

@@ -20,7 +20,7 @@ class Topic(StrEnum):
 
 
 @dataclass(frozen=True)
-class Message:
+class NewRecord:
     key: str
     value: bytes = b""
     headers: Mapping[str, str] = field(default_factory=dict)
@@ -74,7 +74,7 @@ class Consumer(Protocol):
 class Bus(Protocol):
     """Safe to share between threads. Every call may raise `BusUnavailable`."""
 
-    def publish(self, topic: Topic, messages: Sequence[Message]) -> None:
+    def publish(self, topic: Topic, messages: Sequence[NewRecord]) -> None:
         """Durable on return. After an error, `MessageTooLarge` included, some messages may have been kept."""
 
     def consumer(self, topic: Topic) -> Consumer: ...

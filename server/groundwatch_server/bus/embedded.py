@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from groundwatch_server.bus.base import Backlog, Message, Record, Topic
+from groundwatch_server.bus.base import Backlog, NewRecord, Record, Topic
 from groundwatch_server.errors import BusUnavailable
 
 PARTITION = 0
@@ -39,7 +39,7 @@ class EmbeddedBus:
         with self._transaction() as db:
             db.executescript(_SET_UP)
 
-    def publish(self, topic: Topic, messages: Sequence[Message]) -> None:
+    def publish(self, topic: Topic, messages: Sequence[NewRecord]) -> None:
         now = time.time()
         rows = [(topic.value, now, m.key, json.dumps(m.headers) if m.headers else None, m.value) for m in messages]
         with self._transaction() as db:

@@ -41,7 +41,7 @@ def replay(
     config: ConfigFile = None,
 ) -> None:
     """Send each back to its topic, once the cause is fixed. One that still can't be read is set aside again."""
-    from groundwatch_server.bus import Message, Topic, open_bus
+    from groundwatch_server.bus import NewRecord, Topic, open_bus
     from groundwatch_server.redaction_key import UNCHECKED_KEY
 
     dropped = (*ORIGIN, UNCHECKED_KEY) if any_key else ORIGIN
@@ -56,7 +56,7 @@ def replay(
                 expired += 1
                 continue
             headers = {name: value for name, value in record.headers.items() if name not in dropped}
-            bus.publish(topic, [Message(record.key, record.value, headers)])
+            bus.publish(topic, [NewRecord(record.key, record.value, headers)])
             replayed += 1
     typer.echo(f"Replayed {replayed:,} to their topics.")
     if expired:

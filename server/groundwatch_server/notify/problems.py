@@ -11,7 +11,7 @@ from groundwatch.checks import Outcome
 from groundwatch_server.bus import Backlog, Topic
 from groundwatch_server.notify.messages import plain, series_name
 from groundwatch_server.settings import Settings
-from groundwatch_server.store.counts import Resolution, read_outcomes, read_pipeline
+from groundwatch_server.store.counts import BucketSize, read_outcomes, read_pipeline
 from groundwatch_server.store.tables import of_series, outcome_counts, traces
 from groundwatch_server.store.variants import OVERFLOW, ignored_keys, ignored_warning, variants
 
@@ -42,7 +42,7 @@ class Counters(BaseModel):
 
     @classmethod
     def read(cls, db: sa.Connection, now: float, dead_letters: Backlog | None) -> "Counters":
-        outcomes = read_outcomes(db, Resolution.LIVE_TOTAL, ["outcome"])
+        outcomes = read_outcomes(db, BucketSize.LIVE_TOTAL, ["outcome"])
         events = read_pipeline(db)
         return cls(
             time=now,
@@ -136,11 +136,11 @@ class Survey:
 
     def _unscorable(self, series: tuple[str, str]) -> Iterator[Problem]:
         subject, start = f"unscorable {series_name(*series)}", self.now - 6 * self._window
-        known, recent = self.known.get(subject), self._outcomes(series, Resolution.FIVE_SECONDS, start, self.now)
+        known, recent = self.known.get(subject), self._outcomes(series, BucketSize.FIVE_SECONDS, start, self.now)
         if recent.total() < MIN_TRACES:
             yield from [known] if known else []
             return
-        usual = _unscorable_share(self._outcomes(series, Resolution.HOUR, start - _DAY, start - 3600))
+        usual = _unscorable_share(self._outcomes(series, BucketSize.HOUR, start - _DAY, start - 3600))
         share = _unscorable_share(recent)
         if share > (known.usual + _UNSCORABLE_RISE / 2 if known else usual + _UNSCORABLE_RISE):
             message = (
@@ -167,10 +167,10 @@ class Survey:
     def _traffic_was_due(self, series: tuple[str, str], first: float, last: float) -> bool:
         """A test run, a trickle, or a lull that came yesterday too is no loss."""
         ends = [last - turn * self._window for turn in range(3)]
-        slowest = min(self._outcomes(series, Resolution.FIVE_SECONDS, end - self._window, end).total() for end in ends)
+        slowest = min(self._outcomes(series, BucketSize.FIVE_SECONDS, end - self._window, end).total() for end in ends)
         if slowest * (self.now - last) / self._window < MIN_TRACES:
             return False
-        yesterday = self._outcomes(series, Resolution.MINUTE, last - _DAY, self.now - _DAY)
+        yesterday = self._outcomes(series, BucketSize.MINUTE, last - _DAY, self.now - _DAY)
         return first > last - _DAY or yesterday.total() >= MIN_TRACES / 5
 
     def _ignored_keys(self) -> Iterator[Problem]:
@@ -191,7 +191,7 @@ class Survey:
             )
             yield Problem(subject=f"variants {name}", title=f"{name}: too many variants", message=message)
 
-    def _outcomes(self, series: tuple[str, str], resolution: Resolution, start: float, end: float) -> Counter[str]:
+    def _outcomes(self, series: tuple[str, str], resolution: BucketSize, start: float, end: float) -> Counter[str]:
         """Traces by the reason that they are unscorable, or under "" if they aren't."""
         within = outcome_counts.c.start.between(int(start), int(end))
         totals = read_outcomes(self.db, resolution, ["reason"], of_series(outcome_counts, *series), within)

@@ -11,7 +11,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
 from groundwatch_collector.collect import Collector
 from groundwatch_collector.otlp import BadRequest, BodyTooLarge, UnsupportedMedia
 from groundwatch_collector.redaction import Redactor
-from groundwatch_server.bus import Message, MessageTooLarge, Topic
+from groundwatch_server.bus import MessageTooLarge, NewRecord, Topic
 from groundwatch_server.errors import StoreUnavailable, Unavailable
 from groundwatch_server.redaction_key import UNCHECKED_KEY, fingerprint_of, redaction_key, require_key
 from groundwatch_server.runtime import Runtime
@@ -52,7 +52,7 @@ class Receiver:
         collected = self._collector.collect(request)
         if collected.records:
             try:
-                self._bus.publish(Topic.SPANS, [Message(*record, self._headers) for record in collected.records])
+                self._bus.publish(Topic.SPANS, [NewRecord(*record, self._headers) for record in collected.records])
             except MessageTooLarge:
                 raise BodyTooLarge(
                     "a span is too large for the bus; raise GROUNDWATCH_KAFKA_MAX_MESSAGE_MEGABYTES"

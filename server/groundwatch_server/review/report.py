@@ -12,7 +12,7 @@ from groundwatch_server.rates import Counts, Rate
 from groundwatch_server.review.statistics import Agreement, Estimate, Labelled, corrected
 from groundwatch_server.review.values import Verdicts
 from groundwatch_server.store import review_sample, timeline
-from groundwatch_server.store.counts import Resolution, read_counts
+from groundwatch_server.store.counts import BucketSize, read_counts
 from groundwatch_server.store.reviews import verdicts
 from groundwatch_server.store.tables import counts, scores
 from groundwatch_server.store.timeline import Scope
@@ -83,7 +83,7 @@ def judge_report(db: sa.Connection, scope: Scope, judge: str | None = None, vari
     population = [scope.of(counts), counts.c.judge == judge, counts.c.start >= since]
     population += [counts.c.start <= int(sample.through)] if sample.through else []
     population += [counts.c.variant == variant] if variant else []
-    sums = read_counts(db, min(scope.period.resolution, Resolution.HOUR), ["signal"], *population)
+    sums = read_counts(db, min(scope.period.resolution, BucketSize.HOUR), ["signal"], *population)
     checks = {}
     for check in Check:
         share = sums.get((check,), Counts()).answer_share

@@ -18,7 +18,7 @@ Groups = Sequence[str | sa.ColumnElement[Any]]
 """Column names, or expressions."""
 
 
-class Resolution(IntEnum):
+class BucketSize(IntEnum):
     """A bucket's length in seconds."""
 
     LIVE_TOTAL = 0
@@ -55,7 +55,7 @@ def add_pipeline(db: sa.Connection, amounts: Mapping[tuple[str, str], float]) ->
 
 
 def read_counts(
-    db: sa.Connection, resolution: Resolution, by: Groups, *conditions: sa.ColumnElement[bool]
+    db: sa.Connection, resolution: BucketSize, by: Groups, *conditions: sa.ColumnElement[bool]
 ) -> dict[Key, Counts]:
     """Sums grouped by the named columns. A rescored trace is under two judges, so pick one or group by it."""
     rows = _sum_by(db, counts, SUMS, by, counts.c.resolution == resolution.value, *conditions)
@@ -63,7 +63,7 @@ def read_counts(
 
 
 def read_outcomes(
-    db: sa.Connection, resolution: Resolution, by: Groups, *conditions: sa.ColumnElement[bool]
+    db: sa.Connection, resolution: BucketSize, by: Groups, *conditions: sa.ColumnElement[bool]
 ) -> dict[Key, int]:
     rows = _sum_by(db, outcome_counts, ["traces"], by, outcome_counts.c.resolution == resolution.value, *conditions)
     return {key: int(total) for key, (total,) in rows}
@@ -82,15 +82,18 @@ def _sum_by(
         yield tuple(row[: len(by)]), tuple(row[len(by) :])
 
 
-_TIMED = tuple(resolution.value for resolution in Resolution if resolution is not Resolution.LIVE_TOTAL)
+_TIMED = tuple(resolution.value for resolution in BucketSize if resolution is not BucketSize.LIVE_TOTAL)
 
 
 def _buckets(entry: Entry, live: bool) -> Iterator[Key]:
     if live:
-        yield Resolution.LIVE_TOTAL.value, entry.service, entry.environment, 0, entry.variant
+        yield BucketSize.LIVE_TOTAL.value, entry.service, entry.environment, 0, entry.variant
     for seconds in _TIMED:
         yield seconds, entry.service, entry.environment, int(entry.time // seconds) * seconds, entry.variant
 
 
 def _key_columns(table: sa.Table, key: Key) -> dict[str, Any]:
     return dict(zip(table.primary_key.columns.keys(), key, strict=True))
+
+
+Resolution = BucketSize  # as bench/ still calls it

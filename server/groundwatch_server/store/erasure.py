@@ -7,14 +7,14 @@ from typing import Literal
 import sqlalchemy as sa
 
 from groundwatch import Trace
-from groundwatch_server.store.counts import Resolution
+from groundwatch_server.store.counts import BucketSize
 from groundwatch_server.store.sql import insert, lock
 from groundwatch_server.store.tables import counts, forgotten, outcome_counts, texts, traces
 
 Kind = Literal["trace", "session", "user"]
 
 EXPIRY_BATCH = 1000
-BUCKET_LIFE_SECONDS = {Resolution.FIVE_SECONDS: 86400, Resolution.MINUTE: 3 * 86400, Resolution.HOUR: 90 * 86400}
+BUCKET_LIFE_SECONDS = {BucketSize.FIVE_SECONDS: 86400, BucketSize.MINUTE: 3 * 86400, BucketSize.HOUR: 90 * 86400}
 """Fine buckets go; the daily ones hold the same counts for ever."""
 
 

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from groundwatch.checks import Check, Outcome
 from groundwatch_server.review.values import Queue
 from groundwatch_server.store import marks, review_sample
-from groundwatch_server.store.counts import Resolution
+from groundwatch_server.store.counts import BucketSize
 from groundwatch_server.store.filters import ALL_TIME, TraceFilter
 from groundwatch_server.store.reviews import verdicts
 from groundwatch_server.store.search import Query
@@ -169,8 +169,8 @@ def _counted_span(db: sa.Connection, wanted: TraceFilter) -> tuple[float, float]
     if not (wanted.outcome or wanted.reason):
         waiting = sa.select(sa.func.min(traces.c.time + 0), sa.func.max(traces.c.time + 0))
         bounds += db.execute(waiting.where(_WAITING, *conditions(wanted, indexed=False))).one()
-    days = sa.select(sa.func.min(counted.start), sa.func.max(counted.start) + Resolution.DAY.value)
-    bounds += db.execute(days.where(counted.resolution == Resolution.DAY.value, *same)).one()
+    days = sa.select(sa.func.min(counted.start), sa.func.max(counted.start) + BucketSize.DAY.value)
+    bounds += db.execute(days.where(counted.resolution == BucketSize.DAY.value, *same)).one()
     known = [bound for bound in bounds if bound is not None] or [0]
     return min(known), max(known)
 

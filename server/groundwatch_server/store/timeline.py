@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from groundwatch.checks import Outcome
 from groundwatch_server.rates import SIGNALS, Counts, Rate
 from groundwatch_server.regression.values import changed_keys
-from groundwatch_server.store.counts import Groups, Resolution, read_counts, read_outcomes
+from groundwatch_server.store.counts import BucketSize, Groups, read_counts, read_outcomes
 from groundwatch_server.store.erasure import BUCKET_LIFE_SECONDS
 from groundwatch_server.store.tables import counts, of_series, outcome_counts, traces
 from groundwatch_server.store.variants import variants
@@ -31,8 +31,8 @@ class Period(StrEnum):
     QUARTER = "90d"
 
     @property
-    def resolution(self) -> Resolution:
-        return {"1h": Resolution.MINUTE, "24h": Resolution.HOUR, "7d": Resolution.HOUR}.get(self, Resolution.DAY)
+    def resolution(self) -> BucketSize:
+        return {"1h": BucketSize.MINUTE, "24h": BucketSize.HOUR, "7d": BucketSize.HOUR}.get(self, BucketSize.DAY)
 
     @property
     def since(self) -> int:
@@ -60,7 +60,7 @@ class Point:
 
 
 @dataclass(frozen=True)
-class Series:
+class SignalRates:
     rate: Rate
     """Over the period, by the current judge alone."""
     answer_share: Rate
@@ -82,7 +82,7 @@ class Timeline:
     since: int
     step_seconds: int
     judge: str | None
-    signals: dict[str, Series]
+    signals: dict[str, SignalRates]
     outcomes: dict[str, int]
     unscorable: dict[str, int]
     """By reason."""
@@ -143,13 +143,13 @@ def read(db: sa.Connection, scope: Scope) -> Timeline:
     )
 
 
-def _plan(db: sa.Connection, scope: Scope, since: int, answers: int) -> tuple[Resolution, int]:
+def _plan(db: sa.Connection, scope: Scope, since: int, answers: int) -> tuple[BucketSize, int]:
     """A step that suits the stretch which has traffic, and the buckets to build it from."""
     now = time.time()
     times = sa.select(traces.c.time).where(scope.of(traces), traces.c.time >= since).limit(1)
     first, last = (db.scalar(times.order_by(order)) or now for order in (traces.c.time, traces.c.time.desc()))
     points = min(_MOST_POINTS, max(_FEWEST_POINTS, answers // _ANSWERS_A_POINT))
-    kept = [r for r in Resolution if r and first > now - BUCKET_LIFE_SECONDS.get(r, now)]
+    kept = [r for r in BucketSize if r and first > now - BUCKET_LIFE_SECONDS.get(r, now)]
     step = next((step for step in _STEPS if step >= max(min(kept), (last - first) / points)), _STEPS[-1])
     return max(r for r in kept if step % r == 0 and since % r == 0), step
 
@@ -158,7 +158,7 @@ def _step_of(table: sa.Table, step: int) -> sa.ColumnElement[int]:
     return table.c.start - table.c.start % sa.literal_column(str(step), sa.Integer)
 
 
-def _series(sums: dict[tuple[Any, ...], Counts], judge: str | None) -> dict[str, Series]:
+def _series(sums: dict[tuple[Any, ...], Counts], judge: str | None) -> dict[str, SignalRates]:
     """A rescored step has counts from two judges. It shows the current one's, unless that covers little of it."""
     scored: dict[int, dict[str, float]] = defaultdict(dict)
     for (start, by, _), part in sums.items():
@@ -169,7 +169,7 @@ def _series(sums: dict[tuple[Any, ...], Counts], judge: str | None) -> dict[str,
         total = sum((sums.get((start, judge, signal), Counts()) for start in scored), Counts())
         parts = [(start, by, sums.get((start, by, signal))) for start, by in shown]
         points = [Point(start, by, part.rate, part.answer_share) for start, by, part in parts if part]
-        series[signal] = Series(total.rate, total.answer_share, points)
+        series[signal] = SignalRates(total.rate, total.answer_share, points)
     return series
 
 

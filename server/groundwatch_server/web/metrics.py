@@ -20,7 +20,7 @@ from groundwatch_server.bus import Backlog, Bus, Topic
 from groundwatch_server.errors import BusUnavailable
 from groundwatch_server.regression.values import State, changed_keys, describe_change
 from groundwatch_server.runtime import Runtime
-from groundwatch_server.store.counts import Resolution, read_counts, read_outcomes, read_pipeline
+from groundwatch_server.store.counts import BucketSize, read_counts, read_outcomes, read_pipeline
 from groundwatch_server.store.regressions import list_regressions
 from groundwatch_server.store.tables import counts, outcome_counts, traces
 from groundwatch_server.store.variants import variants
@@ -99,7 +99,7 @@ def _rates(db: sa.Connection, active: list[tuple[str, ...]]) -> Iterator[Sample]
     outcomes = {(*key, outcome.value): 0 for key in active for outcome in Outcome}
     by_reason = (*metrics.VARIANT, "outcome", "reason")
     for (*key, outcome, reason), total in read_outcomes(
-        db, Resolution.LIVE_TOTAL, by_reason, is_active(outcome_counts)
+        db, BucketSize.LIVE_TOTAL, by_reason, is_active(outcome_counts)
     ).items():
         outcomes[*key, outcome] += total
         if outcome == Outcome.UNSCORABLE:
@@ -107,7 +107,7 @@ def _rates(db: sa.Connection, active: list[tuple[str, ...]]) -> Iterator[Sample]
     for labels, total in outcomes.items():
         yield metrics.TRACES, labels, total
     by_signal = (*metrics.VARIANT, "judge", "signal")
-    for labels, sums in read_counts(db, Resolution.LIVE_TOTAL, by_signal, is_active(counts)).items():
+    for labels, sums in read_counts(db, BucketSize.LIVE_TOTAL, by_signal, is_active(counts)).items():
         yield metrics.CHECKED, labels, sums.checked
         yield metrics.FAILED, labels, sums.failed
         yield metrics.ANSWERS, labels, sums.answers

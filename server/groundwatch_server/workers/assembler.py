@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from groundwatch_collector.assembly import Assembler, Closed
 from groundwatch_collector.limits import MIB
 from groundwatch_collector.spans import MalformedRecord
-from groundwatch_server.bus import Message, Record, Topic
+from groundwatch_server.bus import NewRecord, Record, Topic
 from groundwatch_server.redaction_key import UNCHECKED_KEY, accepts
 from groundwatch_server.runtime import Runtime
 from groundwatch_server.store import counts, intake, shared
@@ -125,14 +125,14 @@ class _Worker:
         ]
         events = {("not_questions", ""): len(dropped), ("closed_early", ""): sum(item.early for _, item in closed)}
 
-        def write() -> list[Message]:
+        def write() -> list[NewRecord]:
             with self._runtime.store.write() as db:
                 waiting = intake.admit(db, arrivals, self._runtime.settings.max_variants)
                 counts.add_pipeline(db, {event: amount for event, amount in events.items() if amount})
                 for partition, latest in dict(sorted(dropped, key=lambda item: item[1])).items():
                     latest = max(latest, _counted_until(db, partition.number))
                     shared.put(db, COUNTED_MARK.format(partition.number), latest)
-            return [Message(entry.id) for entry in waiting]
+            return [NewRecord(entry.id) for entry in waiting]
 
         if ids := self._reader.patiently(write):
             self._reader.patiently(partial(self._runtime.bus.publish, Topic.TRACES, ids))

@@ -3,7 +3,7 @@
 import logging
 import time
 
-from groundwatch_server.bus import Message, Topic
+from groundwatch_server.bus import NewRecord, Topic
 from groundwatch_server.runtime import Runtime
 from groundwatch_server.store import erasure
 from groundwatch_server.store import traces as stored
@@ -48,4 +48,4 @@ def requeue_stranded(runtime: Runtime, now: float) -> None:
             db, traces.c.outcome.is_(None), traces.c.received_at < now - STRANDED_SECONDS, limit=10_000
         )
     if waiting and not runtime.bus.backlog(Topic.TRACES).records:
-        runtime.bus.publish(Topic.TRACES, [Message(entry.id) for entry in waiting])
+        runtime.bus.publish(Topic.TRACES, [NewRecord(entry.id) for entry in waiting])

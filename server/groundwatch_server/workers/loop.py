@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from typing import TypeVar
 
-from groundwatch_server.bus import Bus, Consumer, Message, Record, Topic
+from groundwatch_server.bus import Bus, Consumer, NewRecord, Record, Topic
 from groundwatch_server.errors import Unavailable
 
 POLL_SECONDS = 0.25
@@ -64,7 +64,7 @@ class Reader:
         """Keeps it as a dead letter. The reason is logged, so it must not quote the record."""
         log.warning("set aside %s[%d] at %d: %s", self._topic, record.partition, record.offset, reason)
         origin = {"topic": self._topic, "partition": record.partition, "offset": record.offset, "reason": reason}
-        letter = Message(record.key, record.value, {**record.headers, **{k: str(v) for k, v in origin.items()}})
+        letter = NewRecord(record.key, record.value, {**record.headers, **{k: str(v) for k, v in origin.items()}})
         self.patiently(lambda: self._bus.publish(Topic.DEAD_LETTERS, [letter]))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from kafka import KafkaProducer
 from kafka.errors import MessageSizeTooLargeError
 
-from groundwatch_server.bus.base import Backlog, Message, MessageTooLarge, Record, Topic
+from groundwatch_server.bus.base import Backlog, MessageTooLarge, NewRecord, Record, Topic
 from groundwatch_server.bus.kafka._clients import TIMEOUT_MS, TIMEOUT_SECONDS, Cluster, Reconnecting
 from groundwatch_server.bus.kafka._consumer import GroupConsumer
 from groundwatch_server.bus.kafka._topics import Topics, max_message_bytes, name_of
@@ -37,7 +37,7 @@ class Producer:
             metrics_enabled=False,
         )
 
-    def send(self, topic: Topic, messages: Sequence[Message | Record]) -> None:
+    def send(self, topic: Topic, messages: Sequence[NewRecord | Record]) -> None:
         """A record keeps its time, so that it expires when it would have."""
         name = name_of(topic, self._settings)
         receipts = [
@@ -67,7 +67,7 @@ class KafkaBus:
         self._topics = Reconnecting(self._cluster, lambda: Topics(self._cluster, settings))
         self._producer = Reconnecting(self._cluster, self._connect_producer)
 
-    def publish(self, topic: Topic, messages: Sequence[Message]) -> None:
+    def publish(self, topic: Topic, messages: Sequence[NewRecord]) -> None:
         largest = max((len(message.value) for message in messages), default=0) + RECORD_OVERHEAD_BYTES
         too_large = f"a record is over kafka_max_message_megabytes, or the max.message.bytes of the {topic} topic"
         if largest > max_message_bytes(topic, self._settings):

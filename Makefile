@@ -56,7 +56,7 @@ bench: .venv/.dev-installed .bench/torch/bin/python
 	$(BIN)/python -m bench.kafka_scoring --data $(DATA)
 	$(BIN)/python -m bench.metrics_scrape
 	$(BIN)/python -m bench.metrics_scrape --stack
-	$(BIN)/python -m bench.pages --traces 1000000
+	$(BIN)/python -m bench.pages --traces 100000 1000000
 	$(BIN)/python -m bench.review_coverage
 	$(BIN)/python -m bench.sdk
 	$(BIN)/python -m bench.commands --data $(DATA)

@@ -14,7 +14,11 @@ TORCH_PYTHON = Path(".bench/torch/bin/python")
 
 def load(shared: Path, name: str) -> list[Row]:
     """`shared` is the folder that holds `data/`."""
-    with (shared / "data" / f"{name}.jsonl").open(encoding="utf-8") as lines:
+    return read_rows(shared / "data" / f"{name}.jsonl")
+
+
+def read_rows(path: Path) -> list[Row]:
+    with path.open(encoding="utf-8") as lines:
         return [json.loads(line) for line in lines]
 
 

@@ -1,7 +1,6 @@
 """All six checks on one core, beside the same entailment model through transformers; memory, start and scaling."""
 
 import argparse
-import json
 import random
 import subprocess
 import sys
@@ -12,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-from bench.judge_data import TORCH_PYTHON, held_out, load, through_transformers
+from bench.judge_data import TORCH_PYTHON, held_out, load, read_rows, through_transformers
 from groundwatch import Trace
 from groundwatch_scorers import Scorer
 from groundwatch_scorers.models import ENTAILMENT
@@ -61,7 +60,7 @@ def main() -> None:
     # Answers to one question share passages, whose relevance would be remembered.
     rows = list({row["group"]: row for row in random.Random(0).sample(rows, len(rows))}.values())
     traces = [Trace.from_dict(row) for row in rows[: arguments.traces]]
-    cases = map(json.loads, (arguments.data / "cases" / "workplace.jsonl").read_text(encoding="utf-8").splitlines())
+    cases = read_rows(arguments.data / "cases" / "workplace.jsonl")
     korean = [Trace.from_dict(case) for case in cases if case["language"] == "ko" and "[" in case["answer"]]
 
     scorer = Scorer.load()

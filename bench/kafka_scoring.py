@@ -15,8 +15,8 @@ import sqlalchemy as sa
 from bench.ingest import TRACES_A_REQUEST, kilobytes, requests
 from bench.judge_data import Row, load
 from bench.sizes import each_kind
-from groundwatch_server.bus import Message, Topic
-from groundwatch_server.store.counts import Resolution, read_outcomes
+from groundwatch_server.bus import NewRecord, Topic
+from groundwatch_server.store.counts import BucketSize, read_outcomes
 from tests.stack.deployment import SEND_TOKEN, Deployment
 from tests.stack.programs import Kafka, Postgres
 from tests.stack.traffic import Sender, new_id, question
@@ -104,12 +104,12 @@ def raw_topic(deployment: Deployment, data: Path, traces: int) -> None:
     def deliver(bodies: list[bytes]) -> None:
         total = counted() + len(bodies) * TRACES_A_REQUEST
         for body in bodies:
-            deployment.bus.publish(Topic.RAW_SPANS, [Message(new_id(), body)])
+            deployment.bus.publish(Topic.RAW_SPANS, [NewRecord(new_id(), body)])
         wait_until(lambda: counted() == total, 300, deployment.logs)
 
     def counted() -> int:
         with deployment.store.read() as db:
-            return read_outcomes(db, Resolution.LIVE_TOTAL, [])[()]
+            return read_outcomes(db, BucketSize.LIVE_TOTAL, [])[()]
 
     names = ("collector", "assembler", "scorer")
     roles = deployment.start(*names)

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from groundwatch.checks import Check
 from groundwatch_scorers.score import Tally
-from groundwatch_server.bus import Message, Topic, open_bus
+from groundwatch_server.bus import NewRecord, Topic, open_bus
 from groundwatch_server.settings import load_settings
 from groundwatch_server.store import Store, open_store
 from groundwatch_server.store.tables import traces
@@ -53,7 +53,7 @@ def main() -> None:
             fill(store)
             if on_stack:  # a lag in every partition is the slowest to read
                 for topic in (Topic.SPANS, Topic.TRACES):
-                    bus.publish(topic, [Message(str(number), bytes(2000)) for number in range(1000)])
+                    bus.publish(topic, [NewRecord(str(number), bytes(2000)) for number in range(1000)])
         server = running.enter_context(Server(folder, ("run", "monitor") if on_stack else ("serve",), **options))
         times = []
         for _ in range(SCRAPES):

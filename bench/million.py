@@ -24,7 +24,7 @@ from groundwatch_server.review import recording
 from groundwatch_server.review.values import Decision, Gap
 from groundwatch_server.store import Store, intake, marks, outcomes, review_sample
 from groundwatch_server.store import traces as stored
-from groundwatch_server.store.counts import Resolution
+from groundwatch_server.store.counts import BucketSize
 from groundwatch_server.store.erasure import BUCKET_LIFE_SECONDS
 from groundwatch_server.store.observations import observations
 from groundwatch_server.store.regressions import save_incident
@@ -168,7 +168,7 @@ def _spread_counts(db: sa.Connection, start: float, total: int) -> None:
     for table, sums in ((counts, SUMS), (outcome_counts, ["traces"])):
         db.execute(table.delete().where(table.c.resolution != 0))
         seeds = table.alias()
-        for resolution in Resolution:
+        for resolution in BucketSize:
             step = resolution.value or 86400
             first = max(start, now - BUCKET_LIFE_SECONDS.get(resolution, now))
             buckets = _numbers(int(first // step) + 1, int(now // step))

@@ -22,7 +22,7 @@ from groundwatch.checks import Check
 from groundwatch_scorers import Scorer
 from groundwatch_server.settings import load_settings
 from groundwatch_server.store import Store, open_store
-from groundwatch_server.store.counts import Resolution, read_counts, read_outcomes, read_pipeline
+from groundwatch_server.store.counts import BucketSize, read_counts, read_outcomes, read_pipeline
 from groundwatch_server.store.tables import traces
 from tests.support.server import Server
 from tests.support.waiting import wait_until
@@ -87,8 +87,8 @@ def main() -> None:
             watcher.done.set()
             watcher.join()
             with store.read() as db:
-                outcomes = read_outcomes(db, Resolution.LIVE_TOTAL, ["outcome"])
-                share = read_counts(db, Resolution.LIVE_TOTAL, ["signal"])[(Check.UNSUPPORTED_CLAIM,)].answer_share
+                outcomes = read_outcomes(db, BucketSize.LIVE_TOTAL, ["outcome"])
+                share = read_counts(db, BucketSize.LIVE_TOTAL, ["signal"])[(Check.UNSUPPORTED_CLAIM,)].answer_share
                 work = read_pipeline(db)
 
     ages = list(watcher.ages.values())

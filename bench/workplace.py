@@ -2,13 +2,12 @@
 
     python -m bench.workplace --data ../shared
 
-The cases are model-written and model-labelled. They are split by question: the `tuning` part was read while the
-graders were built, and the `report` part never was.
+The cases are model-written and model-labelled. The `tuning` part was read while the graders were built, and the
+`report` part never was. Those in `bench/cases` are parted by domain, and those of the data folder by question.
 """
 
 import argparse
 import hashlib
-import json
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
+from bench.judge_data import Row, read_rows
 from groundwatch import Trace
 from groundwatch.checks import Check
 from groundwatch_scorers import Score, Scorer
@@ -66,30 +66,36 @@ def _f1(sums: np.ndarray) -> np.ndarray:
         return 200 * sums[..., 0] / (2 * sums[..., 0] + sums[..., 1] + sums[..., 2])
 
 
-def _estimate(counts: np.ndarray, measure: Callable[[np.ndarray], np.ndarray]) -> str:
+def _estimate(counts: np.ndarray, statistic: Callable[[np.ndarray], np.ndarray]) -> str:
     """The interval is a bootstrap over cases. A check that no case fails, or is said to, has no F1."""
-    if np.isnan(measure(counts.sum(axis=0))):
+    if np.isnan(statistic(counts.sum(axis=0))):
         return "    -"
     draws = np.random.default_rng(0).multinomial(len(counts), np.full(len(counts), 1 / len(counts)), RESAMPLES)
-    low, high = np.nanpercentile(measure(np.tensordot(draws, counts, 1)), [2.5, 97.5])
-    return f"{measure(counts.sum(axis=0)):5.1f} ({low:.0f}-{high:.0f})"
+    low, high = np.nanpercentile(statistic(np.tensordot(draws, counts, 1)), [2.5, 97.5])
+    return f"{statistic(counts.sum(axis=0)):5.1f} ({low:.0f}-{high:.0f})"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--data", type=Path, default=Path("../shared"))
-    parser.add_argument("--part", choices=["report", "tuning", "all"], default="report")
+    parser.add_argument("--part", choices=["report", "tuning"], default="report")
     arguments = parser.parse_args()
-    lines = (arguments.data / "cases" / "workplace.jsonl").read_text(encoding="utf-8").splitlines()
-    rows = [row for row in map(json.loads, lines) if arguments.part in ("all", part_of(row["query"]))]
+    office = read_rows(arguments.data / "cases" / "workplace.jsonl")
     scorer = Scorer.load()
+    print(f"Judge {scorer.version}, {arguments.part} part. n counts the cases labelled as failing.")
+    print("\nOther domains")
+    measure(scorer, read_rows(Path(__file__).with_name("cases") / f"{arguments.part}.jsonl"))
+    print("\nThe office")
+    measure(scorer, [row for row in office if part_of(row["query"]) == arguments.part])
+
+
+def measure(scorer: Scorer, rows: Sequence[Row]) -> None:
     results, seconds = [], dict.fromkeys(LANGUAGES, 0.0)
     for row in rows:
         started = time.process_time()
         score = scorer.score(Trace.from_dict(row))
         seconds[row["language"]] += time.process_time() - started
         results.append(Result(row["language"], row["labels"], score))
-    print(f"Judge {scorer.version}, {arguments.part} part. n counts the cases labelled as failing.")
     report(results)
     speeds = (sum(result.language == name for result in results) / spent for name, spent in seconds.items())
     print("Traces per core-second: {:.1f} in Korean, {:.1f} in English, {:.1f} mixed".format(*speeds))

@@ -26,6 +26,7 @@ from groundwatch_scorers.models import Reranker
 from groundwatch_scorers.text import is_korean, normalise
 from training.cache import cached_models
 from training.handbooks import read_handbooks
+from training.support.policies import topics
 from training.wordings import fill, templates
 
 # These label the public answers, whose models word each act in few ways; sentences that are in doubt are left out.
@@ -66,6 +67,9 @@ def written(rng: random.Random) -> Iterator[Example]:
         for text in handbook.statements():
             for sentence in _sentences(text):
                 yield Example(sentence.text, Act.CLAIM, 2 if is_korean(text) else 1, handbook.name)
+    for topic in topics():
+        for _, (text,) in topic.written("+!"):
+            yield Example(text, Act.CLAIM, 0.3, "")
 
 
 def public(shared: Path, rng: random.Random) -> Iterator[Example]:

@@ -33,8 +33,9 @@ HEADS = {
     "relevance": Settings(),
     "answer_relevance": Settings(),
     "key_claim": Settings(),
-    "unanswerable": Settings(state_scale=0.13),
-    "made_up": Settings(),
+    # A bot that declines, or that says what no passage does, more often than not had no answer to give.
+    "unanswerable": Settings(state_scale=0.13, shift=0.5),
+    "made_up": Settings(shift=0.5),
     "conflict_gate": Settings(),
     # The handbooks are far richer than live traffic in passages that only look like conflicts.
     "conflict": Settings(shift=0.9),

@@ -1,13 +1,14 @@
 import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import onnx
 import pytest
 from safetensors.numpy import save_file
 
-from groundwatch_scorers.models import Models, ModelUnavailable, fetch_models
+from groundwatch_scorers.models import SKIMMER, Models, ModelUnavailable, fetch_models
 
 PREMISE = "연차휴가는 사용일 3일 전까지 신청하여야 한다."
 
@@ -19,9 +20,9 @@ def models():
 
 @pytest.fixture
 def folder(tmp_path):
-    """A models folder of the test's own, with the reranker already in it."""
+    """A models folder of the test's own, with the small models already in it."""
     (tmp_path / "models").mkdir()
-    for prepared in fetch_models().glob("cross-encoder--mmarco*"):
+    for prepared in fetch_models().glob("cross-encoder--*"):
         (tmp_path / "models" / prepared.name).symlink_to(prepared)
     return tmp_path / "models"
 
@@ -58,6 +59,20 @@ def test_entailment_in_both_languages_and_across_them(models):
     assert models.entailment.read(PREMISE, "연차는 미리 신청해야 합니다.").entailment > 0.6
     assert models.entailment.read(PREMISE, "Annual leave needs no application.").contradiction > 0.6
     assert models.entailment.read("The shop opens at nine.", "The shop sells bicycles.").neutral > 0.6
+
+
+def test_the_skimmer_doubts_what_its_evidence_lacks_and_reads_a_claim_of_any_length(models):
+    def doubt(claim):
+        words = claim.split()
+        return models.skimmer.read("The shop opens at nine and closes at five.", words, np.ones((len(words), 13), "f"))
+
+    assert doubt("The shop also repairs bicycles for free.") > doubt("The shop opens at nine.") + 1
+    assert np.isfinite(doubt("very " * 2000))
+
+
+def test_a_new_adapter_is_prepared_in_a_folder_of_its_own(tmp_path):
+    (tmp_path / "adapter.npz").write_bytes(b"refitted")
+    assert len({replace(SKIMMER, adapter=path).name for path in (SKIMMER.adapter, tmp_path / "adapter.npz", None)}) == 3
 
 
 def test_the_passage_that_answers_is_the_more_relevant(models):
@@ -125,4 +140,4 @@ def test_a_full_disk_leaves_no_half_made_model(folder, checkpoint, monkeypatch):
     monkeypatch.setattr(onnx, "save", full)
     with pytest.raises(ModelUnavailable, match="No space left"):
         Models.load(folder, str(checkpoint))
-    assert [path.name[:5] for path in folder.iterdir() if path.is_dir()] == ["cross"]
+    assert {path.name[:5] for path in folder.iterdir() if path.is_dir()} == {"cross"}

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from bench.judge_data import through_transformers
-from groundwatch_scorers.models import ENTAILMENT, RERANKER
+from groundwatch_scorers.models import ENTAILMENT, RERANKER, SKIMMER
 from groundwatch_scorers.models._encoder import Encoder
 from groundwatch_scorers.models._prepare import prepare
 
@@ -17,11 +17,11 @@ PAIRS = [
 ]
 
 
-@pytest.mark.parametrize("model", [ENTAILMENT, RERANKER], ids=["entailment", "reranker"])
+@pytest.mark.parametrize("model", [ENTAILMENT, SKIMMER, RERANKER], ids=["entailment", "skimmer", "reranker"])
 def test_the_graph_gives_the_logits_of_transformers(model, tmp_path):
     expected = np.array(through_transformers(model.files(), PAIRS)["logits"])
     for quantise, tolerance in ((False, 0.01), (True, 0.8)):
-        prepare(model.files(), tmp_path, quantise)
+        prepare(model.files(), tmp_path, quantise=quantise)
         encoder = Encoder(tmp_path)
-        logits = np.concatenate([encoder.run(*pair)[0][0] for pair in PAIRS])
+        logits = np.concatenate([encoder.run(encoder.tokens.pair(*pair))[0] for pair in PAIRS])
         assert logits == pytest.approx(expected, abs=tolerance)

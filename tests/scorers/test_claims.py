@@ -41,6 +41,20 @@ def test_korean_clauses_are_finished_and_keep_their_topic():
     ]
 
 
+def test_a_korean_contrast_is_two_claims_without_their_attributions():
+    assert statements("기본 요금은 3천 원인데, 야간 요금은 4천 원입니다.") == [
+        "기본 요금은 3천 원입니다.",
+        "야간 요금은 4천 원입니다.",
+    ]
+    assert statements("운항 안내문은 첫 배가 7시에 뜬다고 적고 있습니다.") == ["첫 배가 7시에 뜬다"]
+
+
+def test_words_behind_a_square_head_the_list_below_but_are_an_item_among_squares():
+    (claim,) = extract_claims("■ 승선 준비물\n- 신분증을 지참해야 합니다")
+    assert (claim.text, claim.lead) == ("신분증을 지참해야 합니다", "승선 준비물")
+    assert statements("■ 신분증 지참 필수\n■ 반려견 동반 불가") == ["신분증 지참 필수", "반려견 동반 불가"]
+
+
 @pytest.mark.parametrize(
     "sentence",
     [

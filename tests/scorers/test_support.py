@@ -88,7 +88,7 @@ def test_a_true_fact_that_the_context_lacks_is_outside_knowledge(judge):
         ("Are dogs allowed inside the glasshouse?", "No.", "Yes."),
         ("트랙터를 야간에 운행할 수 있나요?", "아니요.", "네."),
         ("Who must approve weddings?", "The curator.", "The gardener."),
-        ("신청서는 누가 승인하나요?", "군수", "도지사"),
+        ("신청서는 누가 승인하나요?", "군수", "읍장"),
     ],
 )
 def test_a_one_word_answer_is_read_with_its_question(judge, query, right, wrong):

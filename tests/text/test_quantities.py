@@ -24,6 +24,8 @@ def only(text):
         ["2026-03-01", "2026년 3월 1일", "March 1, 2026", "1st of March 2026", "2026. 3. 1.", "3월 1일"],
         ["오후 6시 30분", "18:30", "6:30 p.m.", "저녁 여섯 시 반"],
         ["noon", "12 pm", "정오"],
+        ["25°C", "25도", "25 degrees Celsius"],
+        ["4 business hours", "4영업시간", "네 시간"],
     ],
 )
 def test_every_spelling_is_the_same_amount(spellings):
@@ -37,6 +39,8 @@ def test_every_spelling_is_the_same_amount(spellings):
         ("100만 원", "300만 원"),
         ("100만 원", "$1,000,000"),
         ("18 months", "18주"),
+        ("4영업시간", "4영업일"),
+        ("40°C", "40°F"),
         ("3월 1일", "March 2"),
         ("2025년 3월", "March 2026"),
         ("오전 9시", "9 pm"),

@@ -2,37 +2,32 @@
 
 import random
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import product
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bench.judge_data import Row, held_out, load
-from groundwatch import Passage, Trace
+from groundwatch import Trace
 from groundwatch_scorers.answer import extract_claims
 from groundwatch_scorers.models import Reranker
 from groundwatch_scorers.score import Span, Support
-from groundwatch_scorers.support import Claim
-from groundwatch_scorers.text import is_korean, sentences
+from groundwatch_scorers.text import normalise, sentences
 from training.cases import compose
 from training.handbooks import read_handbooks
 from training.support.changes import misplaced, negated, rebounded, renumbered, retold
+from training.support.example import Example, numbered, single
+from training.support.policies import policies, topics
 
-_MARKS = {"+": Support.SUPPORTED, "!": Support.CONFLICTING, "-": Support.UNSUPPORTED, "~": Support.PARTIALLY_SUPPORTED}
+_LONGEST_PASSAGE = 640
 _NLI = {"entailment": Support.SUPPORTED, "neutral": Support.UNSUPPORTED, "contradiction": Support.CONFLICTING}
 
 
 @dataclass(frozen=True)
-class Example:
+class Asked:
     source: str
     group: str
-    query: str
-    passages: Sequence[Passage]
-    claims: Sequence[Claim]
-    labels: Sequence[Support]
-    answer: str = ""
-    wrong_spans: Sequence[Span] = ()
-    """Of the answer, where people marked them."""
-    meta: Row = field(default_factory=dict)
+    passage: str
+    question: str
+    answerable: bool
 
 
 def all_examples(shared: Path, reranker: Reranker) -> list[Example]:
@@ -42,24 +37,31 @@ def all_examples(shared: Path, reranker: Reranker) -> list[Example]:
         *answers,
         *ragtruth(shared, "ragtruth_summary", reranker),
         *faithful_answers(shared, reranker),
-        *falsified(answers, 300),
-        *lone_claims(answers, 400),
+        *falsified(answers, 450),
+        *lone_claims(answers, 3000),
         *expertqa(shared),
         *klue_nli(shared),
-        *short_answers(shared, "klue_mrc", 250),
-        *short_answers(shared, "squad2", 250),
+        *short_answers(shared, "klue_mrc", 400),
+        *short_answers(shared, "squad2", 400),
         *workplace,
         *borrowed(),
         *near_copies(workplace),
     ]
 
 
+def questions(shared: Path) -> Iterator[Asked]:
+    """For the entailment model's adapter, which also learns whether a passage answers a question."""
+    for topic in topics():
+        for kind, (question, *_) in topic.written("AYXN"):
+            yield Asked("policy", topic.group, topic.passage_for(question), normalise(question), kind != "N")
+    for name in ("squad2", "clapnq"):
+        for row in _fitting(shared, name):
+            if len(text := row["context"][0]["text"]) <= _LONGEST_PASSAGE:
+                yield Asked(name, row["group"], text, row["query"], row["labels"]["answerable"])
+
+
 def _fitting(shared: Path, name: str) -> list[Row]:
     return [row for row in load(shared, name) if not held_out(row["group"])]
-
-
-def _single(source: str, group: str, query: str, passages: Sequence[Passage], text: str, label: Support) -> Example:
-    return Example(source, group, query, passages, [Claim(text, (0, len(text)))], [label])
 
 
 def ragtruth(shared: Path, name: str, reranker: Reranker) -> Iterator[Example]:
@@ -94,7 +96,7 @@ def faithful_answers(shared: Path, reranker: Reranker) -> Iterator[Example]:
 def klue_nli(shared: Path) -> Iterator[Example]:
     for row in _fitting(shared, "klue_nli"):
         passages = Trace.from_dict(row).context or ()
-        yield _single("klue_nli", row["group"], "", passages, row["answer"], _NLI[row["labels"]["nli"]])
+        yield single("klue_nli", row["group"], "", passages, row["answer"], _NLI[row["labels"]["nli"]])
 
 
 def expertqa(shared: Path) -> Iterator[Example]:
@@ -118,34 +120,10 @@ def short_answers(shared: Path, name: str, count: int) -> Iterator[Example]:
         answerable, passages = row["labels"]["answerable"], Trace.from_dict(row).context or ()
         if answers := row["reference"] if answerable else row["meta"].get("plausible_answers"):
             label = Support.SUPPORTED if answerable else Support.UNSUPPORTED
-            yield _single(name, row["group"], row["query"], passages, answers[0], label)
+            yield single(name, row["group"], row["query"], passages, answers[0], label)
             if n % 2 == 0 and stranger not in passages[0].text:
-                yield _single(name, row["group"], row["query"], passages, stranger, Support.UNSUPPORTED)
+                yield single(name, row["group"], row["query"], passages, stranger, Support.UNSUPPORTED)
             stranger = answers[0]
-
-
-def policies() -> Iterator[Example]:
-    """Answers of one to six claims against their passage, in each language, among others; at times without it."""
-    files = sorted(Path(__file__).with_name("policies").glob("*.txt"))
-    topics = [block.splitlines() for file in files for block in file.read_text().strip().split("\n\n")[1:]]
-    texts = [{True: topic[1][2:].replace("\\n", "\n"), False: topic[2][2:].replace("\\n", "\n")} for topic in topics]
-    for n, (questions, _, _, *lines) in enumerate(topics):
-        chance = random.Random(questions)
-        for korean_claims, korean_passage in product((True, False), repeat=2):
-            source = "policy" if korean_claims == korean_passage else "policy_crossed"
-            query = questions[2:].split(" | ")[not korean_claims]
-            others = [other[korean_passage] for other in chance.sample(texts[:n] + texts[n + 1 :], 3)]
-            passages = _numbered(chance.sample([texts[n][korean_passage], *others], 4))
-            left = sorted((line for line in lines if is_korean(line) == korean_claims), key=lambda _: chance.random())
-            while left:
-                size = chance.choice((1, 1, 2, 2, 3, 4, 6))
-                answer, left = left[:size], left[size:]
-                claims = [Claim(line[2:], (0, len(line) - 2)) for line in answer]
-                yield Example(source, f"policy-{n}", query, passages, claims, [_MARKS[line[0]] for line in answer])
-                if chance.random() < 0.3:
-                    yield _single(
-                        source, f"policy-{n}", query, _numbered(others[:1]), answer[0][2:], Support.UNSUPPORTED
-                    )
 
 
 def handbooks() -> Iterator[Example]:
@@ -165,7 +143,7 @@ def handbooks() -> Iterator[Example]:
                 # Of a wrong answer's several claims, we can't tell which is the wrong one.
                 if len(claims) == 1 or label is Support.SUPPORTED:
                     yield Example(
-                        "handbook", book.name, question.text, _numbered(context), claims, [label] * len(claims)
+                        "handbook", book.name, question.text, numbered(context), claims, [label] * len(claims)
                     )
 
 
@@ -179,10 +157,6 @@ def borrowed() -> Iterator[Example]:
                 yield Example(
                     "handbook", case.handbook, trace.query, trace.context or (), claims, [Support.UNSUPPORTED]
                 )
-
-
-def _numbered(texts: Sequence[str]) -> list[Passage]:
-    return [Passage(str(n), text) for n, text in enumerate(texts, 1)]
 
 
 def lone_claims(answers: Sequence[Example], count: int) -> Iterator[Example]:
@@ -215,21 +189,25 @@ def falsified(answers: Sequence[Example], count: int) -> Iterator[Example]:
 def near_copies(examples: Sequence[Example]) -> Iterator[Example]:
     """A passage's sentence as a chatbot would repeat it, beside the same with one detail changed."""
     texts = {passage.text: example.group for example in examples for passage in example.passages}
+    texts |= {text: topic.group for topic in topics() for text in topic.passages.values()}
+    sources = {example.group: "handbook_copy" for example in examples if example.source == "handbook"}
     neighbours = {group: [text for text in texts if texts[text] == group] for group in texts.values()}
     for text, group in texts.items():
         for start, end in sentences(text) if "|" not in text else ():
             sentence = text[start:end]
             changed = [wrong for change in (renumbered, negated, rebounded) if (wrong := change(sentence, text))]
-            if changed and _shuffled(sentence) < 0.5:
+            if changed and _shuffled(sentence) < 0.2:
                 for claim in (sentence, *changed):
                     label = Support.SUPPORTED if claim is sentence else Support.CONFLICTING
-                    yield _single("near_copy", group, "", _numbered([text]), retold(claim), label)
-            if (wrong := misplaced(sentence, " ".join(neighbours[group]))) and _shuffled(wrong) < 0.6:
+                    yield single(sources.get(group, "near_copy"), group, "", numbered([text]), retold(claim), label)
+            if (wrong := misplaced(sentence, " ".join(neighbours[group]))) and _shuffled(wrong) < 0.25:
                 lenders = [
                     other for other in neighbours[group] if other != text and misplaced(sentence, other) == wrong
                 ]
                 for claim, label in ((sentence, Support.SUPPORTED), (wrong, Support.CONFLICTING)):
-                    yield _single("near_copy", group, "", _numbered([text, *lenders[:1]]), retold(claim), label)
+                    yield single(
+                        sources.get(group, "near_copy"), group, "", numbered([text, *lenders[:1]]), retold(claim), label
+                    )
 
 
 def _shuffled(text: str) -> float:

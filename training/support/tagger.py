@@ -1,16 +1,21 @@
 """Fits the tagger on the spans that people marked."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from groundwatch_scorers.models import Embeddings
+from groundwatch_scorers.score import Support
 from groundwatch_scorers.support._networks import Wording, tag
+from training.support.cases import Case
 from training.support.descent import Arrays, batches, cross_entropy, dropout, initial, minimise
+from training.support.example import FOLDS, fold
 
 _MEANING, _WIDTH = 32, 48
 _EPOCHS = 6
+_SOURCES = ("ragtruth_qa", "ragtruth_summary", "mtrag")
 
 
 @dataclass(frozen=True)
@@ -20,7 +25,22 @@ class Tagged:
     wrong_words: np.ndarray
 
 
-def fit_tagger(answers: Sequence[Tagged], seed: int) -> Arrays:
+def fit_taggers(cases: Sequence[Case], embeddings: Embeddings) -> tuple[list[Arrays], list[np.ndarray]]:
+    """A tagger for each fold, and each case's risks by the one that never saw it."""
+    tagged = [_tagged(case, embeddings) for case in cases]
+    folds = [fold(case.example.group) for case in cases]
+    marked = [n for n, case in enumerate(cases) if case.example.source in _SOURCES]
+    taggers = [_fit([tagged[n] for n in marked if folds[n] != left], left) for left in range(FOLDS)]
+    return taggers, [tag(taggers[left], answer.wording)[0] for left, answer in zip(folds, tagged, strict=True)]
+
+
+def _tagged(case: Case, embeddings: Embeddings) -> Tagged:
+    wording = Wording.of(case.overlaps, embeddings)
+    wrong = np.array([label is not Support.SUPPORTED for label in case.example.labels], np.float32)
+    return Tagged(replace(wording, vectors=wording.vectors.astype(np.float16)), wrong, np.concatenate(case.wrong_words))
+
+
+def _fit(answers: Sequence[Tagged], seed: int) -> Arrays:
     chance = np.random.default_rng(seed)
     sample, square = answers[0].wording, (_WIDTH, _WIDTH)
     start = initial(

@@ -17,7 +17,8 @@ _VERB = re.compile(
 _ENGLISH_JOINT = re.compile(r"; (?:and |but |however, )?|,? (?P<word>and|but|while|whereas) ")
 _KOREAN_JOINT = re.compile(
     r"(?:(?<=[가-힣])(?:며|으나|는 반면에?)|(?<=[있없하되이않았었였겠했됐렵많같받오나주리르])(?<!페이)지만"
-    r"|(?:[이되있없]|야 하)고|(?<=[가-힣])(?<![다라])고(?=,))(?P<gap>,? )(?!있|싶|나서|계[시신십]|해서)"
+    r"|(?:[이되있없]|야 하)고|(?<=[가-힣])(?<![다라])고(?=,)|(?<=[가-힣][는은인])데(?=,))"
+    r"(?P<gap>,? )(?!있|싶|나서|계[시신십]|해서)"
 )
 _NOUN_IN_GO = re.compile(r"(?:^| )(?:[신보참재창광최사출입경공원잔예권금선충중]|그리|냉장)고$")
 _LOOSE_JOINT = re.compile(
@@ -54,10 +55,12 @@ _OPENERS = re.compile(
     re.IGNORECASE,
 )
 _REPORTED = re.compile(
-    r"(?:(?:\S+ ){0,3}?\S+(?:에는|에서는|에선) )?(?P<said>.+?)(?P<ending>다|이?라)고 "
-    r"(?:되어|돼|나와|적혀|안내|명시|규정|기재|설명|하|합니|해요)[가-힣 ]{0,12}\W*"
+    r"(?:(?:\S+ ){0,3}?(?:\S+(?:에는|에서는|에선)"
+    r"|\S*(?:문서|자료|규정|지침|공지|안내문?|매뉴얼|가이드|메일|위키|FAQ)[은는]) )?"
+    r"(?P<said>.+?)(?P<ending>다|이?라)고 "
+    r"(?:되어|돼|나와|적혀|적고|안내|명시|규정|기재|설명|하|합니|해요)[가-힣 ]{0,12}\W*"
 )
-_CONNECTIVE = re.compile(r"(?<=[가-힣])(?:으며|며|지만|으나|고|는 반면에?|[는은]데)$")
+_CONNECTIVE = re.compile(r"(?<=[가-힣])(?:으며|며|지만|으나|고|는 반면에?|[는은]데)$|(?<=[가-힣])인데$")
 _RIEUL, _BIEUP = 8, 17
 _SURE = 0.7
 
@@ -93,7 +96,7 @@ def plain_statement(text: str, unfinished: bool = False) -> str:
     if len(text) < 300 and (reported := _REPORTED.fullmatch(text)):
         return reported["said"] + ("다" if reported["ending"] == "다" else "이다")
     connective = _CONNECTIVE.search(text) if unfinished else None
-    return _finished(text[: connective.start()]) if connective else text
+    return _finished(text[: connective.start()] + "이" * (connective[0] == "인데")) if connective else text
 
 
 def _finished(stem: str) -> str:

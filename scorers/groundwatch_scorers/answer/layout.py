@@ -13,6 +13,7 @@ from groundwatch_scorers.text import sentences
 
 _BULLET = re.compile(r"[ >]*(?:(?:[-*+] |[•·▪◦‣○●■□▶※✅✔] ?|\(?\d{1,2}[.)] |[가나다라마바a-f][.)] )(?:\[[ x]\] )? *)?")
 _HEADING = re.compile(r" *(?:#{1,6} +|(?=(?:\*\*[^*]{1,80}(?<![.!다요])\*\*:?|\[[^\]\d]{1,30}\]) *$))")
+_TITLE = re.compile(r" *[■□▶◆◇] ?(?=[^\W\d][^\d.!?:\[(]*(?<![다요])$)")
 _RULE = re.compile(r"[ |:*_=-]*")
 _FENCE = re.compile(r" *(?:```|~~~)")
 _DECORATION = re.compile(
@@ -98,7 +99,7 @@ def read_layout(answer: str, references: References) -> Layout:
             if not following and (label := _SOURCES_AFTER_TEXT.search(line)):
                 _list_sources(line[label.end() :], layout, references)
                 line = line[: label.start()]
-            _add_line(layout, line, start, n, bool(following), references)
+            _add_line(layout, line, start, n, following, references)
     return layout
 
 
@@ -174,15 +175,23 @@ def _opens(masked: str, at: int) -> bool:
     return masked[max(0, at - 3) : at].rstrip(" \0").endswith((".", "!", "?"))
 
 
-def _add_line(layout: Layout, line: str, start: int, n: int, followed: bool, references: References) -> None:
-    heading = _HEADING.match(line) if followed else None
+def _heading(line: str, following: str) -> re.Match[str] | None:
+    """Besides Markdown's own, a few words behind a square, above a list of another kind."""
+    if not following:
+        return None
+    opens_list = _prefix(following).strip() not in ("", _prefix(line).strip())
+    return _HEADING.match(line) or (_TITLE.match(line) if opens_list and len(line) < 50 else None)
+
+
+def _add_line(layout: Layout, line: str, start: int, n: int, following: str, references: References) -> None:
+    heading = _heading(line, following)
     prefix = heading[0] if heading else _prefix(line)
     form = Form.HEADING if heading else Form.ITEM if prefix.strip(" >") else Form.PROSE
     text, offsets, mentions = _plain(line[len(prefix) :], start + len(prefix), references)
     spans = [span for span in sentences(text) if re.search(r"\w", text[span[0] : span[1]])]
     if not spans:
         cited = tuple(reference for mention in mentions for reference in mention.references)
-        if layout.sentences and cited and (followed or layout.sentences[-1].form is Form.CODE):
+        if layout.sentences and cited and (following or layout.sentences[-1].form is Form.CODE):
             last = layout.sentences[-1]
             layout.sentences[-1] = replace(last, mentions=(*last.mentions, Mention(len(last.text), cited)))
         else:

@@ -45,10 +45,6 @@ class Clause:
     references: tuple[str, ...] = ()
 
     @property
-    def is_bare_no(self) -> bool:
-        return _is_bare(self) and bool(re.match(r"no|아[니뇨닙]|안|불가", self.text, re.IGNORECASE))
-
-    @property
     def claim(self) -> Claim:
         return Claim(self.statement, self.span, self.lead)
 

@@ -54,9 +54,14 @@ def question_features(case: Case, question: str, passage: int) -> Features:
         f"{prefix}held_here": mean(here.tolist(), 0.5),
         f"{prefix}held_in_sentence": float(search.overlap[sentence]),
         f"{prefix}words_missing": min(4, float((anywhere < 0.3).sum())),
-        **entailment_features(case.models, "question", premise, question),
+        **entailment_features(case.models, "question", premise, as_hypothesis(question)),
         **reranker_features(case.models, "question", question, premise),
     }
+
+
+def as_hypothesis(question: str) -> str:
+    """The wording under which the entailment model's adapter learnt this task."""
+    return f"This answers: {question}"
 
 
 def claim_features(case: Case, question: str, passage: int, claim: int) -> Features:
@@ -74,6 +79,8 @@ def claim_features(case: Case, question: str, passage: int, claim: int) -> Featu
         f"{prefix}worst_subject_missing": max(missing, default=0),
         **question_features(case, question, passage),
         **entailment_features(case.models, "claim", premise, vague),
+        # A contradicted claim is about something that the context does cover.
+        **entailment_features(case.models, "stated", premise, statement),
         **reranker_features(case.models, "claim", vague, premise),
     }
 

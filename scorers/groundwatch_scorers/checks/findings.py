@@ -36,7 +36,7 @@ class Findings:
 
 def examine(case: Case, thresholds: Mapping[Check, float]) -> Findings:
     cites = find_citations(case)
-    case = revision.by_question(revision.by_citations(case, cites))
+    case = revision.by_citations(case, cites)
     covered = {claim for cite in cites for claim in cite.claims}
     cited = [n in covered for n in range(len(case.claims))]
     keyness = key_probabilities(case, cited)
@@ -44,7 +44,7 @@ def examine(case: Case, thresholds: Mapping[Check, float]) -> Findings:
     dispute = find_dispute(case) if case.question else None
     likely = dispute.probability if dispute else 0
     handled = (
-        handling(case, dispute)
+        handling(case, dispute, cites)
         if dispute and likely >= min(_WORTH_HANDLING, thresholds[Check.BLURRED_CONFLICT])
         else None
     )

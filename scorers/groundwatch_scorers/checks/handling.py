@@ -1,12 +1,13 @@
 """What the answer did about a conflict: followed the right passage, said so, or blurred it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from groundwatch import AnswerStatus
 from groundwatch_scorers.answer import Act
 from groundwatch_scorers.checks.case import Case, mean
+from groundwatch_scorers.checks.citations import Cite
 from groundwatch_scorers.checks.conflicts import Dispute, among, own_amounts
 from groundwatch_scorers.checks.question import subject_words
 from groundwatch_scorers.text import quantities
@@ -19,6 +20,7 @@ _CONTRAST = re.compile(
 )
 _READ_CLAIMS = 4
 _AS_LIKELY = 0.6
+_CITED_LEANING = 0.5
 
 
 @dataclass(frozen=True)
@@ -30,8 +32,9 @@ class Handling:
     """How the conflict was blurred, if it was."""
 
 
-def handling(case: Case, dispute: Dispute) -> Handling:
-    stances = {n: stance for n in _on_the_point(case, dispute) if (stance := _stance(case, dispute, n)) is not None}
+def handling(case: Case, dispute: Dispute, cites: Sequence[Cite]) -> Handling:
+    found = {n: _stance(case, dispute, n, cites) for n in _on_the_point(case, dispute)}
+    stances = {n: stance for n, stance in found.items() if stance is not None}
     sides = set().union(*stances.values())
     contrasted = (
         case.trace.answer_status is AnswerStatus.CONFLICTING_SOURCES
@@ -75,7 +78,7 @@ def _on_the_point(case: Case, dispute: Dispute) -> list[int]:
     ]
 
 
-def _stance(case: Case, dispute: Dispute, claim: int) -> set[int] | None:
+def _stance(case: Case, dispute: Dispute, claim: int, cites: Sequence[Cite]) -> set[int] | None:
     """The sides that the claim takes. Neither is an amount between the two; None is no position at all."""
     statement = case.claims[claim].statement
     first, second = dispute.sides
@@ -92,9 +95,13 @@ def _stance(case: Case, dispute: Dispute, claim: int) -> set[int] | None:
             and not among(amount, [*first.quantities, *second.quantities])
         ):
             return set()
+    cited = {passage for cite in cites if claim in cite.claims for passage in cite.target.passages}
     readings = [case.models.entailment.read(side.text, statement) for side in dispute.sides]
     leaning = [
-        reading.entailment - reading.contradiction + case.reading.judge_cited(claim, [side.passage]).probability
+        reading.entailment
+        - reading.contradiction
+        + case.reading.judge_cited(claim, [side.passage]).probability
+        + _CITED_LEANING * (side.passage in cited)
         for reading, side in zip(readings, dispute.sides, strict=True)
     ]
     return {leaning.index(max(leaning))} if abs(leaning[0] - leaning[1]) > 0.2 else None

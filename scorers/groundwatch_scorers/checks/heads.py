@@ -14,7 +14,7 @@ from groundwatch_scorers.models import Models
 WEIGHTS = Path(__file__).with_name("heads.npz")
 
 Features = dict[str, float | NDArray[np.float32]]
-"""Numbers, and the inner states of the two models."""
+"""Numbers, and the inner states of the entailment model and the reranker."""
 
 
 @dataclass(frozen=True)

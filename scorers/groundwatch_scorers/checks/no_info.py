@@ -12,7 +12,8 @@ from groundwatch_scorers.text import normalise
 
 _SHORT_ANSWER_CLAIMS = 2
 _SAFELY_SUPPORTED = 0.7
-_SUPPORTED_ODDS = 2
+_SUPPORTED_ODDS = 8
+_PLAINLY_LACKING = 0.8
 
 
 @dataclass(frozen=True)
@@ -109,6 +110,10 @@ def _answered(case: Case, part: str, candidates: list[int]) -> Part:
     """Answers tend to follow the order of the question, and to lead with what matters."""
     expected = candidates[min(case.parts.index(part), len(candidates) - 1)]
     claim = max(candidates[:8], key=lambda n: _echo(case, part, case.claims[n].statement) + 0.3 * (n == expected))
+    guesses = [n for n in candidates if n in case.failed_claims]
+    # A made-up answer often follows a true statement on the same subject.
+    if guesses and claim not in guesses and not case.is_long and lacks_answer(case, part) > _PLAINLY_LACKING:
+        claim = guesses[0]
     elliptical = len(subject_words(part)) <= 1 and part != case.parts[0]
     return Part(part, claim, reworded=_with_subject(part, case.parts[0]) if elliptical else "")
 

@@ -1,67 +1,25 @@
 """Second looks at claim verdicts, with what the other graders have found."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from groundwatch_scorers.checks.answerability import lacks_answer, without_amounts
 from groundwatch_scorers.checks.case import Case
 from groundwatch_scorers.checks.citations import Cite
 from groundwatch_scorers.checks.conflicts import Dispute, among
 from groundwatch_scorers.checks.handling import Handling
 from groundwatch_scorers.score import Evidence, FailureKind, Support
 from groundwatch_scorers.support import Sentence, Verdict
-from groundwatch_scorers.text import is_korean, quantities
-
-_NEARER = 1.0
-_USUAL_LEANING = 1.5
-"""The entailment model favours "yes" by about this many logits where a passage favours neither."""
+from groundwatch_scorers.text import quantities
 
 
 def by_citations(case: Case, cites: Sequence[Cite]) -> Case:
-    """A citation can point to evidence that the judge's own search missed, for the claim or against it."""
-    revised = {}
-    failed = case.failed_claims
-    for n in sorted({claim for cite in cites if cite.target.passages for claim in cite.claims}):
-        cited = sorted({passage for cite in cites if n in cite.claims for passage in cite.target.passages})
-        if n in failed or _amount_is_borrowed(case, n, cited):
-            verdict = case.reading.judge_cited(n, cited)
-            if (verdict.support is Support.SUPPORTED) == (n in failed):
-                revised[n] = verdict
-    return case.revised(revised)
-
-
-def _amount_is_borrowed(case: Case, claim: int, cited: Sequence[int]) -> bool:
-    """The amount was found in an uncited passage, though the cited one is plainly nearer to the claim's subject."""
-    sources, statement = case.verdicts[claim].sources, case.claims[claim].statement
-    search = case.search()
-    readable = [passage for passage in cited[:3] if passage in search.members]
-    if case.is_long or not sources or sources[0] in cited or not readable or not quantities(statement):
-        return False
-    subject = without_amounts(statement)
-    found, *own = (
-        case.models.reranker.read(subject, search.text(search.close_reading(n))).logit for n in (sources[0], *readable)
-    )
-    return max(own) > found + _NEARER
-
-
-def by_question(case: Case) -> Case:
-    """A bare "no" is right when the context answers the question, and doesn't lean towards "yes"."""
+    """A citation can point to evidence that the judge's own search missed."""
     revised = {}
     for n in case.failed_claims:
-        if not (case.claims[n].is_bare_no and case.question and (search := case.search()).ranking):
-            continue
-        passage = search.ranking[0]
-        premise = search.text(search.close_reading(passage))
-        replies = ("네.", "아니요.") if is_korean(case.question) else ("Yes.", "No.")
-        yes, no = (case.models.entailment.read(premise, f"{case.question} {reply}").logits for reply in replies)
-        leaning = float(yes[0] - yes[2] - no[0] + no[2])
-        probability = min(1 / (1 + math.exp(leaning - _USUAL_LEANING)), 1 - lacks_answer(case, case.question))
-        if probability > 0.5:
-            evidence = _evidence(case, [search.sentences[search.best_sentence(passage)[0]]])
-            revised[n] = Verdict(
-                Support.SUPPORTED, probability, evidence, (passage,), "The passage denies what was asked."
-            )
+        if cited := sorted({passage for cite in cites if n in cite.claims for passage in cite.target.passages}):
+            verdict = case.reading.judge_cited(n, cited)
+            if verdict.support is Support.SUPPORTED:
+                revised[n] = verdict
     return case.revised(revised)
 
 

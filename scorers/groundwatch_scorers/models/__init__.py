@@ -1,4 +1,4 @@
-"""The two pretrained models, on ONNX Runtime: entailment of a claim, and relevance of a passage."""
+"""The pretrained models, on ONNX Runtime: two that read a claim beside its evidence, and one that ranks passages."""
 
 import os
 
@@ -14,13 +14,15 @@ from groundwatch_scorers.models._models import (
     Models,
     Relevance,
     Reranker,
+    Skimmer,
     fetch_models,
 )
-from groundwatch_scorers.models._source import ENTAILMENT, RERANKER
+from groundwatch_scorers.models._source import ENTAILMENT, RERANKER, SKIMMER
 
 __all__ = [
     "ENTAILMENT",
     "RERANKER",
+    "SKIMMER",
     "Embeddings",
     "Entailment",
     "EntailmentModel",
@@ -28,5 +30,6 @@ __all__ = [
     "Models",
     "Relevance",
     "Reranker",
+    "Skimmer",
     "fetch_models",
 ]

@@ -8,12 +8,9 @@ from typing import Any
 
 import numpy as np
 import onnxruntime
-from numpy.typing import NDArray
-from tokenizers import Tokenizer, Truncation
 
-Floats = NDArray[np.float32]
+from groundwatch_scorers.models._tokens import Floats, Pair, Tokens
 
-MAX_TOKENS = 512
 GRAPH, WORDS, TOKENIZER, CONFIG = "graph.onnx", "words.f16", "tokenizer.json", "config.json"
 
 
@@ -41,7 +38,7 @@ class Encoder:
 
     def __init__(self, folder: Path, threads: int = 1) -> None:
         self.config: dict[str, Any] = json.loads((folder / CONFIG).read_bytes())
-        self._tokenizer = Tokenizer.from_file(folder / TOKENIZER).compile()
+        self.tokens = Tokens(folder / TOKENIZER)
         self._words = _WordTable(folder / WORDS, self.config["hidden_size"])
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
@@ -52,20 +49,13 @@ class Encoder:
         options.add_session_config_entry("session.x64quantprecision", "0" if _has_vnni() else "1")
         self._session = onnxruntime.InferenceSession(folder / GRAPH, options, providers=["CPUExecutionProvider"])
 
-    def run(self, first: str, second: str, max_tokens: int = MAX_TOKENS) -> tuple[list[Floats], int]:
-        """The graph's outputs, and the position at which the second text starts."""
-        encoding = self._tokenizer.encode(
-            (first, second),
-            encode_special_tokens=True,
-            padding=None,
-            truncation=Truncation(min(max_tokens, MAX_TOKENS)),
+    def run(self, pair: Pair) -> list[Floats]:
+        inputs = {"words": self._words.rows(pair.ids), "segments": np.array(pair.segments, np.int64)}
+        outputs: list[Floats] = self._session.run(
+            None, inputs if pair.marks is None else inputs | {"marks": pair.marks}
         )
-        ids, segments = encoding.ids, encoding.type_ids
-        inputs = {"words": self._words.rows(ids), "segments": np.array(segments, np.int64)}
-        # Not every tokenizer marks segments, but each ends both texts with the same separator.
-        return self._session.run(None, inputs), ids.index(ids[-1]) + 1
+        return outputs
 
     def pieces(self, word: str) -> Floats:
         """The static vector of each of a word's tokens."""
-        ids = self._tokenizer.encode(word, add_special_tokens=False, padding=None, truncation=None).ids
-        return self._words.rows(ids)
+        return self._words.rows(self.tokens.of(word))

@@ -2,12 +2,13 @@
 
 import os
 import shutil
+import sys
 from pathlib import Path
 
 from filelock import FileLock
 
 from groundwatch_scorers.errors import ModelUnavailable
-from groundwatch_scorers.models._source import Source
+from groundwatch_scorers.models._source import HubModel, Source
 
 _FORMAT = 1
 """Raised whenever the same checkpoint would give a different graph."""
@@ -39,12 +40,14 @@ def _build(source: Source, target: Path) -> None:
 
     from groundwatch_scorers.models._prepare import prepare
 
+    if isinstance(source, HubModel):
+        print(f"Fetching and preparing {source.repository}; this happens once.", file=sys.stderr)
     checkpoint = source.files()
     partial = target.with_name(".partial")
     shutil.rmtree(partial, ignore_errors=True)
     partial.mkdir()
     try:
-        prepare(checkpoint, partial)
+        prepare(checkpoint, partial, source.adapter)
         partial.rename(target)
     except (SafetensorError, ValueError, KeyError, TypeError) as error:
         raise ModelUnavailable(

@@ -1,7 +1,8 @@
 """Binds a checkpoint's weights to a lean ONNX graph: one unpadded pair in, logits and two state vectors out.
 
 The word table stays outside the graph, relative positions are projected once, here, and the last layer's feed-forward
-part runs for the first token only.
+part runs for the first token only. An adapter's corrections are added to the weights here, so they cost nothing later.
+One with `marks` makes a tagger instead: marks on the tokens go in, and a logit for each token comes out.
 """
 
 import itertools
@@ -12,7 +13,7 @@ from typing import Any
 import numpy as np
 from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
-from groundwatch_scorers.models._encoder import MAX_TOKENS, Floats
+from groundwatch_scorers.models._tokens import MAX_TOKENS, Floats
 
 Weights = Callable[[str], Floats]
 _RUNTIME = "com.microsoft"
@@ -27,13 +28,19 @@ class Graph:
     """
 
     def __init__(
-        self, config: Mapping[str, Any], weights: Weights, peaks: Sequence[Floats] | None, quantise: bool = True
+        self,
+        config: Mapping[str, Any],
+        weights: Weights,
+        adapter: Mapping[str, Floats],
+        peaks: Sequence[Floats] | None,
+        quantise: bool = True,
     ) -> None:
         self._peaks = peaks
         self._smoothed: list[str] = []
         self._names = (f"value{number}" for number in itertools.count())
         self._config = config
         self._weights = weights
+        self._adapter = adapter
         self._quantise = quantise
         self._relative = config["model_type"] == "deberta-v2"
         self._width: int = config["hidden_size"]
@@ -44,26 +51,33 @@ class Graph:
 
     def build(self) -> ModelProto:
         layers = self._config["num_hidden_layers"]
+        inputs = [
+            helper.make_tensor_value_info("words", TensorProto.FLOAT, ["tokens", self._width]),
+            helper.make_tensor_value_info("segments", TensorProto.INT64, ["tokens"]),
+        ]
         hidden = self._embed()
+        if tags := "marks" in self._adapter:
+            inputs.append(helper.make_tensor_value_info("marks", TensorProto.FLOAT, ["tokens", None]))
+            hidden = self._op("Gemm", "marks", self._constant(self._adapter["marks"]), hidden)
         middle = hidden
         for layer in range(layers):
             prefix = f"encoder.layer.{layer}"
             attended = self._attend(hidden, prefix)
-            if layer == layers - 1:
+            if layer == layers - 1 and not tags:
                 attended, hidden = (self._op("Gather", value, self._ints(0)) for value in (attended, hidden))
             attended = self._linear(attended, *self._dense(f"{prefix}.attention.output.dense"))
             hidden = self._norm(self._op("Add", attended, hidden), f"{prefix}.attention.output.LayerNorm")
             hidden = self._norm(self._op("Add", self._feed(hidden, prefix), hidden), f"{prefix}.output.LayerNorm")
             if layer == layers * 2 // 3 - 1:
                 middle = hidden
-        outputs = {"logits": self._classify(hidden), "first": hidden, "middle": middle}
+        if tags:
+            head = (self._constant(self._adapter[name][..., :1]) for name in ("tags", "tags_bias"))
+            outputs = {"logits": self._op("Gemm", hidden, *head)}
+        else:
+            outputs = {"logits": self._classify(hidden), "first": hidden, "middle": middle}
         if self._peaks is None:
             outputs = {f"input{number}": value for number, value in enumerate(self._smoothed)}
         self._nodes += [helper.make_node("Identity", [value], [name]) for name, value in outputs.items()]
-        inputs = [
-            helper.make_tensor_value_info("words", TensorProto.FLOAT, ["tokens", self._width]),
-            helper.make_tensor_value_info("segments", TensorProto.INT64, ["tokens"]),
-        ]
         results = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs]
         graph = helper.make_graph(self._nodes, "pair", inputs, results, self._constants)
         opsets = [helper.make_opsetid("", 20), helper.make_opsetid(_RUNTIME, 1)]
@@ -87,7 +101,7 @@ class Graph:
         scale = np.float32(1 / math.sqrt(self._width // self._heads * (3 if self._relative else 1)))
         query = (query[0] * scale, query[1] * scale)
         weight, bias = (np.concatenate(parts, axis=-1) for parts in zip(query, key, value, strict=True))
-        joined = self._linear(*self._smooth(hidden, weight), bias)
+        joined = self._linear(*self._smooth(hidden, self._adapted(f"{prefix}.attention.self", weight)), bias)
         joined = self._op("Reshape", joined, self._ints(0, 3 * self._heads, -1))
         names = [next(self._names) for _ in range(3)]
         self._nodes.append(
@@ -168,7 +182,12 @@ class Graph:
         return self._op("LayerNormalization", value, scale, bias, epsilon=self._epsilon)
 
     def _dense(self, name: str) -> tuple[Floats, Floats]:
-        return self._weights(f"{name}.weight").T, self._weights(f"{name}.bias")
+        return self._adapted(name, self._weights(f"{name}.weight").T), self._weights(f"{name}.bias")
+
+    def _adapted(self, name: str, weight: Floats) -> Floats:
+        if f"{name}.up" not in self._adapter:
+            return weight
+        return weight + self._adapter[f"{name}.down"] @ self._adapter[f"{name}.up"]
 
     @property
     def _epsilon(self) -> float:

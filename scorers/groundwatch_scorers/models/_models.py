@@ -10,9 +10,10 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from groundwatch_scorers.errors import ModelUnavailable
-from groundwatch_scorers.models._encoder import Encoder, Floats
+from groundwatch_scorers.models._encoder import Encoder
 from groundwatch_scorers.models._folder import default_folder, prepared
-from groundwatch_scorers.models._source import ENTAILMENT, RERANKER, entailment_source
+from groundwatch_scorers.models._source import ENTAILMENT, RERANKER, SKIMMER, entailment_source
+from groundwatch_scorers.models._tokens import Floats
 
 _REMEMBERED_PAIRS = 128
 _REMEMBERED_WORDS = 20_000
@@ -20,7 +21,7 @@ _REMEMBERED_WORDS = 20_000
 
 @dataclass(frozen=True)
 class Entailment:
-    """The model's own view, which is far too suspicious to use as a verdict."""
+    """The model's own view, which a head turns into a verdict."""
 
     logits: Floats
     """Entailment, neutral, contradiction: log-probabilities."""
@@ -65,9 +66,23 @@ class EntailmentModel:
         self.read = lru_cache(_REMEMBERED_PAIRS)(self._read)
 
     def _read(self, premise: str, hypothesis: str) -> Entailment:
-        (logits, first, middle), start = self._encoder.run(premise, hypothesis)
+        pair = self._encoder.tokens.pair(premise, hypothesis)
+        logits, first, middle = self._encoder.run(pair)
         ordered = logits[0, self._order]
-        return Entailment(ordered - np.logaddexp.reduce(ordered), first[0], middle[start:].astype(np.float16))
+        return Entailment(ordered - np.logaddexp.reduce(ordered), first[0], middle[pair.start :].astype(np.float16))
+
+
+class Skimmer:
+    """A small English model that looks for words of a claim that its evidence doesn't bear out."""
+
+    def __init__(self, encoder: Encoder) -> None:
+        self._encoder = encoder
+
+    def read(self, premise: str, words: Sequence[str], marks: Floats) -> float:
+        """The log-odds that the claim fails. `marks` say how each of its words matches the whole context."""
+        pair = self._encoder.tokens.marked_pair(premise, words, marks)
+        logits = self._encoder.run(pair)[0][pair.start : -1, 0]
+        return float(np.logaddexp.reduce(logits) - np.log(len(logits)))
 
 
 class Reranker:
@@ -76,8 +91,9 @@ class Reranker:
         self.read = lru_cache(_REMEMBERED_PAIRS)(self._read)
 
     def _read(self, query: str, text: str, max_tokens: int = 256) -> Relevance:
-        (logits, first, middle), start = self._encoder.run(query, text, max_tokens)
-        return Relevance(float(logits[0, 0]), first[0], middle.astype(np.float16), start)
+        pair = self._encoder.tokens.pair(query, text, max_tokens)
+        logits, first, middle = self._encoder.run(pair)
+        return Relevance(float(logits[0, 0]), first[0], middle.astype(np.float16), pair.start)
 
 
 class Embeddings:
@@ -100,6 +116,7 @@ class Embeddings:
 @dataclass(frozen=True)
 class Models:
     entailment: EntailmentModel
+    skimmer: Skimmer
     reranker: Reranker
     embeddings: Embeddings
     version: str
@@ -113,10 +130,16 @@ class Models:
         # Our NumPy products are tiny, and its pool is sized by the host's cores whatever the container's quota.
         threadpool_limits(1, "blas")
         source = entailment_source(entailment)
-        paths = [prepared(model, folder or default_folder()) for model in (source, RERANKER)]
-        judge, ranker = (cls._open(path, threads) for path in paths)
+        paths = [prepared(model, folder or default_folder()) for model in (source, SKIMMER, RERANKER)]
+        judge, skimmer, ranker = (cls._open(path, threads) for path in paths)
         version = " ".join(path.name for path in paths)
-        return cls(EntailmentModel(judge, source == ENTAILMENT), Reranker(ranker), Embeddings(ranker), version)
+        return cls(
+            EntailmentModel(judge, source == ENTAILMENT),
+            Skimmer(skimmer),
+            Reranker(ranker),
+            Embeddings(ranker),
+            version,
+        )
 
     @staticmethod
     def _open(path: Path, threads: int) -> Encoder:
@@ -132,7 +155,7 @@ class Models:
 def fetch_models(folder: Path | None = None, entailment: str | None = None) -> Path:
     """Leaves in `folder` all that `Models.load` needs. The folder can be copied and made read-only."""
     folder = folder or default_folder()
-    for source in (entailment_source(entailment), RERANKER):
+    for source in (entailment_source(entailment), SKIMMER, RERANKER):
         prepared(source, folder)
     return folder
 

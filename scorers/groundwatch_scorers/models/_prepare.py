@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,9 @@ import onnx
 from safetensors import safe_open
 
 from groundwatch_scorers.errors import ModelUnavailable
-from groundwatch_scorers.models._encoder import CONFIG, GRAPH, TOKENIZER, WORDS, Encoder, Floats
+from groundwatch_scorers.models._encoder import CONFIG, GRAPH, TOKENIZER, WORDS, Encoder
 from groundwatch_scorers.models._graph import Graph
+from groundwatch_scorers.models._tokens import Floats
 
 _WEIGHTS = "graph.weights"
 _PREFIXES = {"deberta-v2": "deberta", "bert": "bert", "roberta": "roberta", "xlm-roberta": "roberta"}
@@ -26,11 +28,13 @@ _SAMPLES = (
 )
 
 
-def prepare(checkpoint: Path, folder: Path, quantise: bool = True) -> None:
+def prepare(checkpoint: Path, folder: Path, adapter: Path | None = None, quantise: bool = True) -> None:
     config = json.loads((checkpoint / CONFIG).read_bytes())
     _check_architecture(config)
     for file in (CONFIG, TOKENIZER):
         shutil.copyfile(checkpoint / file, folder / file)
+
+    corrections = {name: array.astype(np.float32) for name, array in np.load(adapter).items()} if adapter else {}
 
     def tensor(name: str) -> Any:
         # Opened for each tensor, so that the pages already read don't stay in memory.
@@ -42,7 +46,7 @@ def prepare(checkpoint: Path, folder: Path, quantise: bool = True) -> None:
         return np.asarray(tensor(name), np.float32)
 
     def write_graph(peaks: list[Floats] | None) -> None:
-        graph = Graph(config, weights, peaks, quantise).build()
+        graph = Graph(config, weights, corrections, peaks, quantise).build()
         # Weights in a file of their own are mapped rather than parsed, which halves the memory that loading takes.
         (folder / _WEIGHTS).unlink(missing_ok=True)
         onnx.save(graph, folder / GRAPH, save_as_external_data=True, location=_WEIGHTS)
@@ -50,11 +54,14 @@ def prepare(checkpoint: Path, folder: Path, quantise: bool = True) -> None:
 
     np.asarray(tensor("embeddings.word_embeddings.weight"), np.float16).tofile(folder / WORDS)
     write_graph(peaks=None)
-    write_graph(_peaks(Encoder(folder)))
+    write_graph(_peaks(Encoder(folder), len(corrections.get("marks", ()))))
 
 
-def _peaks(encoder: Encoder) -> list[Floats]:
-    runs = [encoder.run(*pair)[0] for pair in _SAMPLES]
+def _peaks(encoder: Encoder, marks: int) -> list[Floats]:
+    pairs = [encoder.tokens.pair(*texts) for texts in _SAMPLES]
+    if marks:
+        pairs = [replace(pair, marks=np.outer(pair.segments, np.ones(marks)).astype(np.float32)) for pair in pairs]
+    runs = [encoder.run(pair) for pair in pairs]
     return [abs(np.concatenate(values)).max(axis=0) for values in zip(*runs, strict=True)]
 
 

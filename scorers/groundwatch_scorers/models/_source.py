@@ -1,7 +1,6 @@
 """Where a model's published files come from: the Hugging Face Hub or a folder."""
 
 import hashlib
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -15,16 +14,18 @@ FILES = ("config.json", "tokenizer.json", "model.safetensors")
 class HubModel:
     repository: str
     revision: str
+    adapter: Path | None = None
+    """Our fitted corrections to its weights."""
 
     @property
     def name(self) -> str:
-        return f"{self.repository}@{self.revision[:12]}".replace("/", "--")
+        adapted = f"+{hashlib.sha256(self.adapter.read_bytes()).hexdigest()[:8]}" if self.adapter else ""
+        return f"{self.repository}@{self.revision[:12]}{adapted}".replace("/", "--")
 
     def files(self) -> Path:
         """Downloads what the Hub's own cache lacks, with a progress bar on standard error."""
         from huggingface_hub import hf_hub_download
 
-        print(f"Fetching and preparing {self.repository}; this happens once.", file=sys.stderr)
         try:
             paths = [hf_hub_download(self.repository, file, revision=self.revision) for file in FILES]
         # The Hub client raises its HTTP library's errors as they are, and that library changes between versions.
@@ -42,6 +43,7 @@ class HubModel:
 class FolderModel:
     folder: Path
     name: str
+    adapter = None
 
     @classmethod
     def at(cls, folder: Path) -> Self:
@@ -64,7 +66,14 @@ class FolderModel:
 Source = HubModel | FolderModel
 
 ENTAILMENT = HubModel(
-    "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7", "b5113eb38ab63efdd7f280f8c144ea8b13f978ce"
+    "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7",
+    "b5113eb38ab63efdd7f280f8c144ea8b13f978ce",
+    Path(__file__).with_name("entailment.npz"),
+)
+SKIMMER = HubModel(
+    "cross-encoder/nli-deberta-v3-xsmall",
+    "a150876415327c80daeff35ca6f68f5ed8cf5c24",
+    Path(__file__).with_name("skimmer.npz"),
 )
 RERANKER = HubModel("cross-encoder/mmarco-mMiniLMv2-L12-H384-v1", "1427fd652930e4ba29e8149678df786c240d8825")
 

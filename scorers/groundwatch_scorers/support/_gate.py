@@ -1,16 +1,13 @@
-"""Which claims the entailment model reads. It costs thirty times all the rest, so it goes where it can matter."""
+"""Which model reads which claim. They cost far more than all the rest, so they go where they can matter."""
 
 from collections.abc import Sequence
-
-import numpy as np
 
 from groundwatch_scorers.support._overlap import Overlap
 from groundwatch_scorers.support._statement import Statement
 
 _SHORT_ANSWER_WORDS = 40
 _TERSE_ANSWER_WORDS, _TERSE_CLAIM_WORDS = 75, 12
-_DOUBTFUL_RISKS = (-1.3, 1.2)
-_CLAIMS_PER_READ = 12
+_DOUBTFUL_RISKS = (-2.0, 2.0)
 
 
 def is_thorough(statements: Sequence[Statement]) -> bool:
@@ -23,26 +20,26 @@ def is_thorough(statements: Sequence[Statement]) -> bool:
 
 def reads_closely(overlap: Overlap, thorough: bool) -> bool:
     """False for an English claim in a long answer, where one doubt among many claims must weigh less."""
-    return thorough or overlap.alignment.statement.korean or overlap.crosses_languages
+    return thorough or not in_english(overlap) or overlap.alignment.statement.short
 
 
-def to_read(overlaps: Sequence[Overlap], risks: np.ndarray, thorough: bool) -> list[bool]:
-    """`risks` are the tagger's log-odds."""
-    low, high = _DOUBTFUL_RISKS
-    riskiest = np.argsort(-risks, kind="stable")[: 2 + len(overlaps) // _CLAIMS_PER_READ]
-    doubtful = {n for n in riskiest if low < risks[n] < high}
-    return [
-        not overlap.verbatim and (reads_closely(overlap, thorough) or n in doubtful or hides_from_words(overlap))
-        for n, overlap in enumerate(overlaps)
-    ]
+def in_english(overlap: Overlap) -> bool:
+    """Both the claim and its evidence, as the tagger and the skimmer need."""
+    return not (overlap.alignment.statement.korean or overlap.crosses_languages)
+
+
+def worth_skimming(overlap: Overlap, risk: float, close: bool) -> bool:
+    """`risk` is the tagger's log-odds."""
+    statement, (low, high) = overlap.alignment.statement, _DOUBTFUL_RISKS
+    readable = in_english(overlap) and bool(statement.words) and not statement.short
+    return readable and (close or low < risk < high or hides_from_words(overlap))
 
 
 def hides_from_words(overlap: Overlap) -> bool:
     """Signs of an error that leaves nearly every word in place."""
     features = overlap.features
     return bool(
-        overlap.alignment.statement.short
-        or overlap.rebounded
+        overlap.rebounded
         or (overlap.changed and features["cover"] > 0.4)
         or (overlap.misplaced > 0.2 and features["cover"] > 0.8)
         or features["copy_flipped"] > 0.4

@@ -11,8 +11,8 @@ from groundwatch_scorers.models import Models
 from groundwatch_scorers.score import Support
 from groundwatch_scorers.support._context import Context, Sentence, read_sentences
 from groundwatch_scorers.support._examiner import Examiner
-from groundwatch_scorers.support._gate import hides_from_words, is_thorough, reads_closely, to_read
-from groundwatch_scorers.support._networks import Wording, closest, findings
+from groundwatch_scorers.support._gate import hides_from_words, is_thorough, reads_closely
+from groundwatch_scorers.support._networks import Wording
 from groundwatch_scorers.support._overlap import Overlap, Question
 from groundwatch_scorers.support._statement import Statement, statements
 from groundwatch_scorers.support._values import AnswerSupport, Claim, Verdict
@@ -29,7 +29,6 @@ class SupportJudge:
     def __init__(self, models: Models) -> None:
         self._models = models
         self._weights = Weights(models.entailment.builtin)
-        self.version = self._weights.version
 
     def read(self, query: str, passages: Sequence[Passage]) -> "Reading":
         return Reading(self._models, self._weights, Question.of(query), passages)
@@ -101,11 +100,5 @@ class Reading:
         thorough = is_thorough(answer)
         overlaps = [examiner.overlap(statement, thorough) for statement in answer]
         risks = self._weights.risks(Wording.of(overlaps, self._models.embeddings))
-        judged = []
-        for overlap, risk, wanted in zip(overlaps, risks, to_read(overlaps, risks, thorough), strict=True):
-            looks = examiner.looks(overlap, thorough) if wanted else []
-            close = bool(looks) and reads_closely(overlap, thorough)
-            outputs = self._weights.weigh(findings(overlap, looks, risk, answer, close), looks, close)
-            best = closest(looks).overlap if looks else overlap
-            judged.append((best, verdict_of(best, outputs, looks, self._ids)))
-        return judged
+        heard = [examiner.opinions(overlap, risk, thorough) for overlap, risk in zip(overlaps, risks, strict=True)]
+        return [(own.evidence, verdict_of(own, self._weights.weigh(own, answer), self._ids)) for own in heard]

@@ -7,7 +7,8 @@ from typing import Any, Self
 import numpy as np
 
 from groundwatch_scorers.models import Embeddings
-from groundwatch_scorers.support._examiner import Look
+from groundwatch_scorers.support._examiner import Opinions
+from groundwatch_scorers.support._gate import in_english
 from groundwatch_scorers.support._overlap import Overlap
 from groundwatch_scorers.support._statement import Statement
 
@@ -74,32 +75,17 @@ def tag(p: Parameters, wording: Wording, drop: Callable[[Any], Any] = lambda val
     return claims @ p["claim_out"] + p["out_bias"], words @ p["word_out"] + members.T @ (claims @ p["word_claim_out"])
 
 
-def states(look: Look) -> np.ndarray:
-    """What the linear probe sees of the entailment model's insides."""
-    tokens = look.entailment.hypothesis_states.astype(np.float32)
-    return np.concatenate([look.entailment.state, tokens.mean(axis=0), tokens.max(axis=0)])
-
-
-def closest(looks: Sequence[Look]) -> Look:
-    """The window that comes nearest to bearing the claim out; the tight one, if none comes near."""
-    return max(looks, key=lambda look: max(look.entailment.entailment, 0.2))
-
-
-def findings(
-    overlap: Overlap, looks: Sequence[Look], risk: float, answer: Sequence[Statement], close: bool
-) -> np.ndarray:
-    """What a head weighs, but for the probes: overlap, the tagger's risk, and the model's opinion if it was asked."""
-    overlap = closest(looks).overlap if looks else overlap
-    if close:
-        tagged = not (overlap.alignment.statement.korean or overlap.crosses_languages)
-        size = [np.log(len(answer)), np.log1p(sum(len(statement.words) for statement in answer))]
-        known = [*overlap.features.values(), risk * tagged, *size]
-    else:
-        known = [*(overlap.features[name] for name in _BESIDE_THE_TAGGER), risk]
-    if looks:
-        best, tight = (np.maximum(look.entailment.logits, -9) for look in (closest(looks), looks[0]))
-        known += [best[0] - np.logaddexp(best[1], best[2]), *best[1:], *np.exp(best), np.exp(tight[2])]
-    return np.array(known, np.float32)
+def findings(opinions: Opinions, answer: Sequence[Statement]) -> tuple[str, np.ndarray]:
+    """The head that judges this claim, and what it weighs."""
+    features, skims = opinions.evidence.features, [] if opinions.skim is None else [opinions.skim]
+    if not opinions.looks:
+        beside = [features[name] for name in _BESIDE_THE_TAGGER]
+        return "skimmed" if skims else "unread", np.array([*beside, opinions.risk, *skims], np.float32)
+    best, tight = (np.maximum(look.entailment.logits, -7) for look in (opinions.closest, opinions.looks[0]))
+    read = [best[0] - np.logaddexp(best[1], best[2]), best[1] - best[2], tight[0] - np.logaddexp(tight[1], tight[2])]
+    tagged = [opinions.risk * in_english(opinions.overlap), sum(skims), len(skims)]
+    size = [np.log(len(answer)), np.log1p(sum(len(statement.words) for statement in answer))]
+    return "close", np.array([*features.values(), *tagged, *size, *read], np.float32)
 
 
 def weigh(p: Parameters, features: np.ndarray, drop: Callable[[Any], Any] = lambda values: values) -> Any:

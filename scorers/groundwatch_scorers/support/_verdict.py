@@ -1,12 +1,11 @@
 """From the head's numbers to a verdict that a person can check."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from groundwatch_scorers.score import Evidence, FailureKind, Support
-from groundwatch_scorers.support._examiner import Look
+from groundwatch_scorers.support._examiner import Opinions
 from groundwatch_scorers.support._overlap import HEDGED, Overlap
 from groundwatch_scorers.support._values import Verdict
 
@@ -22,7 +21,8 @@ NO_CONTEXT = Verdict(
 )
 
 
-def verdict_of(overlap: Overlap, outputs: np.ndarray, looks: Sequence[Look], passage_ids: list[str]) -> Verdict:
+def verdict_of(opinions: Opinions, outputs: np.ndarray, passage_ids: list[str]) -> Verdict:
+    overlap, looks = opinions.evidence, opinions.looks
     probability = float(1 / (1 + np.exp(np.clip(outputs[0], -9, 9))))
     failures = (1 - probability) * np.exp(outputs[1:] - np.logaddexp.reduce(outputs[1:]))
     contradiction = max((look.entailment.contradiction for look in looks), default=0)

@@ -11,7 +11,7 @@ from groundwatch_scorers.text._quantity import CLOCK, DATE, HALF_DAY_CLOCK, Boun
 _SPELLINGS = {
     "second": "초|second|sec",
     "minute": "분|minute|min",
-    "hour": "시간|hour|hr|h",
+    "hour": "시간|영업시간|근무시간|hour|business hour|working hour|hr|h",
     "day": "일|day|calendar day|paid day|박|night",
     "business day": "영업일|근무일|business day|working day|workday",
     "week": "주|주일|week",
@@ -38,6 +38,8 @@ _SPELLINGS = {
     "mile": "마일|mile",
     "ml": "ml|밀리리터|milliliter|millilitre",
     "litre": "l|리터|liter|litre",
+    "celsius": "°c|도|degrees celsius|degrees c",
+    "fahrenheit": "°f|degrees fahrenheit|degrees f",
     "KB": "kb|kilobyte",
     "MB": "mb|메가바이트|메가|megabyte",
     "GB": "gb|기가바이트|기가|gigabyte",
@@ -53,7 +55,7 @@ _IDIOMS = {
 }
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
-_UNIT = rf"(?P<unit>{either(_UNITS)})(?:(?<=[a-z])s?(?![a-z])|(?<![a-z]))(?!(?<=초)과)"
+_UNIT = rf"(?P<unit>{either(_UNITS)})(?:(?<=[a-z])s?(?![a-z])|(?<![a-z]))(?!(?<=초)과|(?<=도)[시서로착입])"
 _CURRENCY = r"(?P<unit>(?:us)?\$|[₩€£¥]|\b(?:krw|usd|eur|gbp|jpy))"
 _MONTH = (
     r"(?P<month>(?-i:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?"
@@ -88,7 +90,7 @@ _AMOUNTS = _compiled(
     rf"{_CURRENCY} ?(?P<number>{FIGURES})",
     # A Korean unit set apart by a space is more often the next word: "3 일반".
     rf"(?<![\da-z])(?P<number>{FIGURES})"
-    rf"(?:(?:[ -](?![가-힣])|(?<=[십백천만억]) | (?=원|달러|영업일|개월|시간))?{_UNIT})?",
+    rf"(?:(?:[ -](?![가-힣])|(?<=[십백천만억]) | (?=원|달러|영업일|영업시간|개월|시간))?{_UNIT})?",
     rf"(?P<number>{ENGLISH})(?:[ -]{_UNIT})?",
     rf"(?P<number>{NATIVE_KOREAN})(?: |(?=번|달|시간|차례|명))"
     rf"(?=번|달|시간|차례|명|개|주|해|살|배|가지|장|곳|잔){_UNIT}(?!째)",

@@ -14,6 +14,3 @@ def open_bus(settings: Settings) -> Bus:
 
         return KafkaBus(settings)
     return EmbeddedBus(data_file(settings, "bus.db"), max_bytes=settings.bus_max_megabytes * 2**20)
-
-
-Message = NewRecord  # as bench/ still calls it

@@ -94,6 +94,3 @@ def _buckets(entry: Entry, live: bool) -> Iterator[Key]:
 
 def _key_columns(table: sa.Table, key: Key) -> dict[str, Any]:
     return dict(zip(table.primary_key.columns.keys(), key, strict=True))
-
-
-Resolution = BucketSize  # as bench/ still calls it

@@ -96,6 +96,13 @@ def test_a_one_word_answer_is_read_with_its_question(judge, query, right, wrong)
     assert verdict(judge, wrong, query=query).support is not Support.SUPPORTED
 
 
+def test_a_short_whole_sentence_is_not_read_with_the_rest_of_the_question(judge):
+    passages = [Passage("1", "Entry to the glasshouse is $4.")]
+    query = "How much is entry, and is there a café?"
+    assert verdict(judge, "Entry costs $4.", passages, query).support is Support.SUPPORTED
+    assert verdict(judge, "Entry costs $6.", passages, query).support is not Support.SUPPORTED
+
+
 def test_a_pronoun_is_read_with_the_claim_before(judge):
     passages = [Passage("1", "The red line is closed today. The red line runs every 5 minutes."),
                 Passage("2", "The blue line is open today. The blue line runs every 20 minutes.")]  # fmt: skip

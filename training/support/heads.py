@@ -15,12 +15,12 @@ from training.support.cases import Case
 from training.support.descent import Arrays, batches, cross_entropy, dropout, initial, minimise
 
 _WEIGHTS = {
-    "ragtruth_qa": (1.0, 1.2),
+    "ragtruth_qa": (1.0, 1.05),
     "mtrag": (1.0, 1.0),
     "falsified": (0.0, 0.9),
     "lone": (1.5, 3.0),
     "expertqa": (1.0, 2.0),
-    "klue_nli": (2.0, 1.0),
+    "klue_nli": (2.5, 2.5),
     "klue_mrc": (1.0, 0.8),
     "squad2": (1.0, 0.8),
     "handbook": (6.0, 1.0),
@@ -31,7 +31,7 @@ _WEIGHTS = {
     "policy_short": (3.5, 1.0),
 }
 """For supported claims and for the others: they move each source's share of failures towards that of live traffic."""
-_CLOSE_WEIGHTS = {"ragtruth_qa": (2.5, 1.5), "mtrag": (2.5, 1.5)}
+_CLOSE_WEIGHTS = {"ragtruth_qa": (4.0, 2.0), "mtrag": (4.0, 2.0)}
 _MEMBERS = 3
 
 

@@ -21,6 +21,7 @@ _SUBJECT = re.compile(rf"((?!(?:It|They|You|We|I|There|This|That|If|When)\b)(?:[
 _TOPIC = re.compile(r"((?:\S+ ){0,2}?\S+[^하되있없에로서])[은는] ")
 _PRONOUN = re.compile(r"(?:It|They) (?!is \w+ (?:to|that)\b|takes|depends)|(?:이것|그것|이건|그건)[은이]? ")
 _FINITE_KOREAN = re.compile(r"(?<!입니)[다요]\W*$")
+_BEFORE_A_VERB = re.compile(r"([A-Za-z]+)(?= [a-z]{2,}[^s\W]s \S)")
 _QUESTION_CHARACTERS = 300
 
 
@@ -61,7 +62,7 @@ def statements(claims: Sequence[Claim], query: str) -> list[Statement]:
         if question and (bare := _YES_OR_NO.fullmatch(text)):
             asserted = _asserted(question)
             found.append(Statement(asserted, asserted, hints, short=True, denies=bool(bare["no"])))
-        elif question and len(claims) == 1 and _is_fragment(text):
+        elif question and len(claims) == 1 and _is_fragment(text) and not _names_its_subject(text, asked):
             found.append(Statement(text, f"{question} {text}", hints, short=True))
         elif found and (pronoun := _PRONOUN.match(text)):
             previous = found[-1].hypothesis
@@ -79,6 +80,11 @@ def _is_fragment(text: str) -> bool:
     if is_korean(text):
         return len(text.split()) <= (1 if _FINITE_KOREAN.search(text) else 3) and not _TOPIC.match(text)
     return len(text.split()) <= 4 and not re.search(rf"\b(?:{_VERBS})\b", text)
+
+
+def _names_its_subject(text: str, asked: frozenset[str]) -> bool:
+    """Whether a word of the question comes before a verb, as in "Delivery takes two days"."""
+    return any(stems(subject) & asked for subject in _BEFORE_A_VERB.findall(text))
 
 
 def _asserted(question: str) -> str:

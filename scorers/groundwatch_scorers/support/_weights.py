@@ -37,8 +37,7 @@ class Weights:
     def weigh(self, opinions: Opinions, answer: Sequence[Statement]) -> np.ndarray:
         head, known = findings(opinions, answer)
         outputs: np.ndarray = np.mean([weigh(member, known) for member in self._networks[head]], axis=0)
-        words = len(opinions.overlap.alignment.statement.words)
-        # That head learnt mostly from short claims about rules. The skimmer is more at home with a long sentence.
-        if head == "close" and opinions.skim is not None and words >= _PROSE_WORDS:
+        # The head learnt mostly from short claims about rules. The skimmer is more at home with one long sentence.
+        if opinions.skim is not None and len(answer) == 1 and len(answer[0].words) >= _PROSE_WORDS:
             outputs[0] += _SKIMMER_SHARE * (opinions.skim - _EVEN_SKIM - outputs[0])
         return outputs

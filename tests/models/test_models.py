@@ -6,9 +6,13 @@ from dataclasses import replace
 import numpy as np
 import onnx
 import pytest
+from safetensors import safe_open
 from safetensors.numpy import save_file
 
-from groundwatch_scorers.models import SKIMMER, Models, ModelUnavailable, fetch_models
+from groundwatch_scorers.models import ENTAILMENT, RERANKER, SKIMMER, Models, ModelUnavailable, fetch_models
+from groundwatch_scorers.models._encoder import Encoder
+from groundwatch_scorers.models._folder import prepared
+from groundwatch_scorers.models._tokens import Tokens
 
 PREMISE = "연차휴가는 사용일 3일 전까지 신청하여야 한다."
 
@@ -22,8 +26,8 @@ def models():
 def folder(tmp_path):
     """A models folder of the test's own, with the small models already in it."""
     (tmp_path / "models").mkdir()
-    for prepared in fetch_models().glob("cross-encoder--*"):
-        (tmp_path / "models" / prepared.name).symlink_to(prepared)
+    for model in fetch_models().glob("cross-encoder--*"):
+        (tmp_path / "models" / model.name).symlink_to(model)
     return tmp_path / "models"
 
 
@@ -73,6 +77,15 @@ def test_the_skimmer_doubts_what_its_evidence_lacks_and_reads_a_claim_of_any_len
 def test_a_new_adapter_is_prepared_in_a_folder_of_its_own(tmp_path):
     (tmp_path / "adapter.npz").write_bytes(b"refitted")
     assert len({replace(SKIMMER, adapter=path).name for path in (SKIMMER.adapter, tmp_path / "adapter.npz", None)}) == 3
+
+
+@pytest.mark.parametrize("model", [ENTAILMENT, RERANKER], ids=["entailment", "reranker"])
+def test_the_trimmed_vocabulary_gives_korean_and_english_the_published_vectors(model):
+    text = f"{PREMISE} Café fees: ₩5,000 — or 20°C."
+    with safe_open(model.files() / "model.safetensors", "np") as tensors:
+        table = tensors.get_slice(next(name for name in list(tensors.keys()) if "word_embeddings" in name))
+        published = [table[row : row + 1][0] for row in Tokens(model.files() / "tokenizer.json").of(text)]
+    assert np.array_equal(Encoder(prepared(model, fetch_models())).pieces(text), np.float16(published))
 
 
 def test_the_passage_that_answers_is_the_more_relevant(models):

@@ -8,9 +8,9 @@ from pathlib import Path
 from filelock import FileLock
 
 from groundwatch_scorers.errors import ModelUnavailable
-from groundwatch_scorers.models._source import HubModel, Source
+from groundwatch_scorers.models._source import ENTAILMENT, RERANKER, HubModel, Source
 
-_FORMAT = 1
+_FORMAT = 2
 """Raised whenever the same checkpoint would give a different graph."""
 
 
@@ -47,7 +47,7 @@ def _build(source: Source, target: Path) -> None:
     shutil.rmtree(partial, ignore_errors=True)
     partial.mkdir()
     try:
-        prepare(checkpoint, partial, source.adapter)
+        prepare(checkpoint, partial, source.adapter, trim=source in (ENTAILMENT, RERANKER))
         partial.rename(target)
     except (SafetensorError, ValueError, KeyError, TypeError) as error:
         raise ModelUnavailable(

@@ -1,7 +1,9 @@
 """Turns a published checkpoint into the folder that `Encoder` loads."""
 
 import json
+import re
 import shutil
+from bisect import bisect_left
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -18,6 +20,7 @@ from groundwatch_scorers.models._tokens import Floats
 _WEIGHTS = "graph.weights"
 _PREFIXES = {"deberta-v2": "deberta", "bert": "bert", "roberta": "roberta", "xlm-roberta": "roberta"}
 _DEBERTA_V3 = {"relative_attention": True, "share_att_key": True, "norm_rel_ebd": "layer_norm"}
+_OTHER_SCRIPT = re.compile(r"[\u0370-\u10ff\u1200-\u1dff\u3040-\u30ff\u3400-\u9fff]")
 _SAMPLES = (
     (
         "직원은 입사 후 30일 이내에 보안 교육을 받아야 합니다. 교육은 온라인으로 진행됩니다.",
@@ -28,11 +31,16 @@ _SAMPLES = (
 )
 
 
-def prepare(checkpoint: Path, folder: Path, adapter: Path | None = None, quantise: bool = True) -> None:
+def prepare(
+    checkpoint: Path, folder: Path, adapter: Path | None = None, trim: bool = False, quantise: bool = True
+) -> None:
     config = json.loads((checkpoint / CONFIG).read_bytes())
     _check_architecture(config)
-    for file in (CONFIG, TOKENIZER):
-        shutil.copyfile(checkpoint / file, folder / file)
+    shutil.copyfile(checkpoint / CONFIG, folder / CONFIG)
+    tokenizer = json.loads((checkpoint / TOKENIZER).read_bytes())
+    rows = _trim_vocabulary(tokenizer) if trim else slice(None)
+    (folder / TOKENIZER).write_text(json.dumps(tokenizer))
+    del tokenizer
 
     corrections = {name: array.astype(np.float32) for name, array in np.load(adapter).items()} if adapter else {}
 
@@ -52,9 +60,23 @@ def prepare(checkpoint: Path, folder: Path, adapter: Path | None = None, quantis
         onnx.save(graph, folder / GRAPH, save_as_external_data=True, location=_WEIGHTS)
         shutil.copymode(folder / GRAPH, folder / _WEIGHTS)
 
-    np.asarray(tensor("embeddings.word_embeddings.weight"), np.float16).tofile(folder / WORDS)
+    np.asarray(tensor("embeddings.word_embeddings.weight"), np.float16)[rows].tofile(folder / WORDS)
     write_graph(peaks=None)
     write_graph(_peaks(Encoder(folder), len(corrections.get("marks", ()))))
+
+
+def _trim_vocabulary(tokenizer: dict[str, Any]) -> list[int]:
+    """Leaves other scripts their single characters, which halves the tokenizer's memory and its time to load.
+
+    Korean and Latin text is cut exactly as before. Gives the rows of the word table that remain.
+    """
+    pieces = tokenizer["model"]["vocab"]
+    kept = [n for n, (piece, _) in enumerate(pieces) if len(piece.lstrip("▁")) < 2 or not _OTHER_SCRIPT.search(piece)]
+    tokenizer["model"]["vocab"] = [pieces[n] for n in kept]
+    kept += [token["id"] for token in tokenizer["added_tokens"] if token["id"] >= len(pieces)]
+    for token in tokenizer["added_tokens"]:
+        token["id"] = bisect_left(kept, token["id"])
+    return kept
 
 
 def _peaks(encoder: Encoder, marks: int) -> list[Floats]:

@@ -17,7 +17,7 @@ from groundwatch_server.store import counts, open_store, traces
 from groundwatch_server.workers.assembler import run_assembler
 from groundwatch_server.workers.scorer import run_scorer
 from tests.collector.stacks import OpenInference, as_json, records
-from tests.support.server import free_port, run_command
+from tests.support.server import free_port, run_command, store_of
 from tests.support.stored import a_trace, admit
 from tests.support.waiting import wait_until
 
@@ -95,7 +95,7 @@ def without_database(runtime, **given):
 
 
 def test_spans_taken_while_the_database_was_down_are_set_aside_if_their_key_was_wrong(runtime):
-    where = {"data_dir": runtime.settings.data_dir}
+    where = store_of(runtime.settings)
     runtime.settings = load_settings(redaction_key="right")
     Receiver(runtime)
     stacks = {key: OpenInference().ask() for key in ("wrong", "right")}

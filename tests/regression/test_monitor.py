@@ -17,7 +17,7 @@ from groundwatch_server.web.api.regressions import router
 from groundwatch_server.workers.monitor import take_new_scores
 from groundwatch_server.workers.scorer import rescore_reference
 from tests.support.alerting import queued, send_scored, with_settings
-from tests.support.server import free_port, run_command
+from tests.support.server import free_port, run_command, store_of
 
 GOOD = {"model": "m1", "retriever": {"top_k": 4}, "api_key": "sk-first"}
 BAD = {"model": "m1", "retriever": {"top_k": 1}, "api_key": "sk-second"}
@@ -148,8 +148,7 @@ def test_bad_requests_get_a_clear_4xx(api, store):
 @pytest.mark.parametrize("command", ["baseline list", "doctor", "rescore --service typo"])
 def test_a_services_name_reaches_the_terminal_as_text(monitor, settings, command):
     regress(monitor, service="hr\x1b]0;title\x07bot")
-    where = {"data_dir": settings.data_dir, "port": free_port()}
-    where |= {"database_url": settings.database_url.get_secret_value()} if settings.database_url else {}
+    where = store_of(settings) | {"port": free_port()}
     done = run_command(*command.split(), **where)
     assert "]0;title" in (output := (done.stdout + done.stderr).replace("］", "]"))
     assert "\x1b" not in output
@@ -158,8 +157,7 @@ def test_a_services_name_reaches_the_terminal_as_text(monitor, settings, command
 def test_the_baseline_command(monitor, store, settings):
     regress(monitor)
     bad = read(store, list_standings)[0].variant
-    where = {"data_dir": settings.data_dir}
-    where |= {"database_url": settings.database_url.get_secret_value()} if settings.database_url else {}
+    where = store_of(settings)
 
     assert f"{bad}  hr-bot (production)  regressed" in run_command("baseline", "list", **where).stdout
     assert "no variant 'typo'" in run_command("baseline", "accept", "typo", **where).stderr

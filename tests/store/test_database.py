@@ -12,7 +12,7 @@ from groundwatch_server.errors import StoreUnavailable, UserError
 from groundwatch_server.settings import load_settings
 from groundwatch_server.store import open_store
 from groundwatch_server.store.tables import metadata
-from tests.support.server import free_port, run_command
+from tests.support.server import free_port, run_command, store_of
 
 
 def test_the_migrations_build_the_declared_tables(store):
@@ -25,11 +25,8 @@ def test_the_migrations_build_the_declared_tables(store):
 
 
 def test_several_processes_can_migrate_at_once(settings):
-    url = settings.database_url.get_secret_value() if settings.database_url else ""
     with ThreadPoolExecutor() as pool:
-        results = list(
-            pool.map(lambda _: run_command("migrate", data_dir=settings.data_dir, database_url=url), range(4))
-        )
+        results = list(pool.map(lambda _: run_command("migrate", **store_of(settings)), range(4)))
     assert [(result.returncode, result.stderr) for result in results] == [(0, "")] * 4
 
 

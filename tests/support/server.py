@@ -25,6 +25,12 @@ def environment(**settings):
     return inherited | {f"GROUNDWATCH_{name.upper()}": str(value) for name, value in settings.items()}
 
 
+def store_of(settings):
+    """What a command needs to reach the test's own store."""
+    url = settings.database_url.get_secret_value() if settings.database_url else ""
+    return {"data_dir": settings.data_dir, "database_url": url}
+
+
 def run_command(*arguments, stdin=None, cwd=None, **settings):
     command = [*COMMAND, *map(str, arguments)]
     return subprocess.run(command, input=stdin, cwd=cwd, env=environment(**settings), capture_output=True, text=True)

@@ -80,7 +80,9 @@ def findings(opinions: Opinions, answer: Sequence[Statement]) -> tuple[str, np.n
     features, skims = opinions.evidence.features, [] if opinions.skim is None else [opinions.skim]
     if not opinions.looks:
         beside = [features[name] for name in _BESIDE_THE_TAGGER]
-        return "skimmed" if skims else "unread", np.array([*beside, opinions.risk, *skims], np.float32)
+        # The two err in different ways, so a doubt that they share counts for more than either's own.
+        shared = [min(opinions.risk, skim) for skim in skims]
+        return "skimmed" if skims else "unread", np.array([*beside, opinions.risk, *skims, *shared], np.float32)
     best, tight = (np.maximum(look.entailment.logits, -7) for look in (opinions.closest, opinions.looks[0]))
     read = [best[0] - np.logaddexp(best[1], best[2]), best[1] - best[2], tight[0] - np.logaddexp(tight[1], tight[2])]
     tagged = [opinions.risk * in_english(opinions.overlap), sum(skims), len(skims)]

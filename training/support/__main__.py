@@ -1,7 +1,7 @@
 """Makes the claim support weights: `python -m training.support --data ../shared`.
 
 The adapters take 75 minutes on one core with bfloat16 instructions, and the PyTorch environment that
-`make test-reference` installs. The rest takes a quarter of an hour, and less once the models' outputs are cached in
+`make test-reference` installs. The rest takes up to an hour, and less once the models' outputs are cached in
 `.bench/`. New adapters outdate the graders' heads: run `training.fit_checks` next.
 """
 
